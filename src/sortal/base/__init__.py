@@ -1,0 +1,1 @@
+"""Errors, limits, threads, progress and atomic writes: what every stage shares."""

@@ -1,0 +1,21 @@
+"""The one family of errors that a user's mistake raises. Each message names the cause and cure."""
+
+
+class SortalError(ValueError):
+    """A mistake that the caller can mend. The command line prints it and exits with status 2."""
+
+
+class InputError(SortalError):
+    """Texts, labels or a data file cannot be used as they are."""
+
+
+class OptionError(SortalError):
+    """An option has an impossible value, or does not go with another."""
+
+
+class ModelFileError(SortalError):
+    """A model file is missing, damaged, foreign or too new."""
+
+
+class NotFittedError(SortalError, AttributeError):
+    """The object has not been trained. An AttributeError too, so that `hasattr` answers no."""

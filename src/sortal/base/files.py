@@ -1,0 +1,44 @@
+"""Writes that leave either the old file or the new one, whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from sortal.base.errors import SortalError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` only if the block ends without an error."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
+            with Path(path).open("wb") as stream:
+                yield stream
+        else:
+            with _replacing(Path(path).resolve()) as draft:
+                yield draft
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SortalError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".{target.name[:64]}.{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

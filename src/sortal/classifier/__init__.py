@@ -1,0 +1,1 @@
+"""The stages joined: training, prediction and the model file."""

@@ -1,0 +1,1 @@
+"""Margins to probabilities and decisions."""

@@ -1,0 +1,1 @@
+"""Text to sparse matrices: tokens, n-grams, vocabulary and weighting."""

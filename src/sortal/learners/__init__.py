@@ -1,0 +1,1 @@
+"""One file a method: a matrix and its labels in, margins out."""
