@@ -1,0 +1,223 @@
+"""Which columns of a table hold the text, the labels and the ids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from sortal.base.errors import InputError
+from sortal.corpus.label_cells import is_indicator
+from sortal.corpus.names import BODY, ID, LABEL, TITLE, ends_in, fold, is_called
+from sortal.corpus.table import listed
+
+_SAMPLE_ROWS = 200
+_PROSE_WORDS = 4
+_DATE_OR_TIME = r"^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d\d)"
+# Sortal's own output is often corrected and read again. Its guesses are not the truth.
+_PREDICTIONS = ("predicted_label", "confidence", "unsure")
+
+
+@dataclass(frozen=True)
+class Columns:
+    fields: dict[str, str]
+    """The column that holds each text field."""
+    labels: tuple[str, ...] = ()
+    id: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that the user named, and what a trained model knows."""
+
+    text: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    id: str | None = None
+    known_fields: tuple[str, ...] = ()
+    known_labels: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.text, *self.labels, *self.known_fields, *filter(None, [self.id]))
+
+
+def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool) -> Columns:
+    """Give each role its columns: as the user named them, by their headers, or by content."""
+    finder = _Finder(frame, path)
+    texts = finder.take_named(wanted.text, "--text")
+    labels = finder.take_named(wanted.labels, "--label")
+    ids = finder.take_named([wanted.id], "--id") if wanted.id else []
+    texts = texts or finder.take_fields(wanted.known_fields)
+    ids = ids or finder.take(finder.ids())
+    guessed = not texts
+    texts = texts or finder.take(finder.texts_by_name() or finder.text_by_content())
+    if labelled and not labels:
+        labels = finder.take(finder.labels(wanted.known_labels))
+    notes = []
+    if guessed and (unused := finder.prose()):
+        notes.append(f"Did not use the text in {listed(unused)}. Repeat --text to name columns.")
+    fields = _as_fields(texts, wanted.known_fields)
+    return Columns(fields, tuple(labels), ids[0] if ids else None, tuple(notes))
+
+
+def _as_fields(columns: list[str], known: tuple[str, ...]) -> dict[str, str]:
+    if len(known) < 2:
+        names = [column.strip() for column in columns]
+        return dict(zip(names if len(set(names)) == len(names) else columns, columns, strict=True))
+    if len(columns) != len(known):
+        raise InputError(f"The model reads the fields {listed(known)}. Give --text once for each.")
+    # A column with a field's name is that field, and the others fill the gaps in order.
+    by_name = {fold(column): column for column in columns}
+    others = (column for column in columns if fold(column) not in map(fold, known))
+    return {field: by_name.get(fold(field)) or next(others) for field in known}
+
+
+class _Finder:
+    """Hands out a table's columns, each to one role."""
+
+    def __init__(self, frame: pl.DataFrame, path: Path) -> None:
+        self.frame = frame
+        self.path = path
+        self.free = frame.columns
+
+    def take(self, columns: list[str]) -> list[str]:
+        self.free = [column for column in self.free if column not in columns]
+        return columns
+
+    def take_named(self, names: Sequence[str], option: str) -> list[str]:
+        columns = []
+        for name in names:
+            column = self._lookup(name)
+            if column is None:
+                raise self._error(f"has no column {name!r}", f"Give {option} one of them.")
+            if column not in self.free and option != "--id":
+                raise self._error(f"cannot use {column!r} twice", f"Give {option} another.")
+            columns.append(column)
+        return self.take(list(dict.fromkeys(columns)))
+
+    def take_fields(self, fields: Sequence[str]) -> list[str]:
+        columns = {field: self._lookup(field) for field in fields}
+        missing = [field for field, column in columns.items() if column not in self.free]
+        if missing and len(fields) > 1:
+            raise self._error(
+                f"lacks {listed(missing)}, which the model reads",
+                f"Add what is missing, or give --text for each of {listed(fields)}.",
+            )
+        return [] if missing else self.take([column for column in columns.values() if column])
+
+    def ids(self) -> list[str]:
+        """`id`, or a name like `ticket_id` if no value repeats, as a customer's id would."""
+        filled = {c: self.frame[c].drop_nulls() for c in self.free if ends_in(c, ID)}
+        unique = [c for c, ids in filled.items() if 0 < len(ids) == ids.n_unique()]
+        return ([column for column in filled if fold(column) in ID] or unique)[:1]
+
+    def texts_by_name(self) -> list[str]:
+        strings = [column for column in self.free if column in self._strings]
+        bodies = [c for name in BODY for c in strings if is_called(c, [name])]
+        bodies = bodies or [c for c in self.prose() if ends_in(c, BODY)]
+        # An empty `text` is still the text, unless a column with another usual name is filled.
+        bodies.sort(key=lambda column: not self.frame[column].count())
+        titles = [c for c in strings if is_called(c, TITLE)]
+        titles = titles or [c for c in strings if ends_in(c, TITLE)]
+        return [column for column in strings if column in bodies[:1] + titles]
+
+    def text_by_content(self) -> list[str]:
+        """The column with the most writing in its distinct values."""
+
+        def writing(column: str) -> tuple[int, int]:
+            values = self._strings[column].unique()
+            letters = values.str.count_matches(r"\p{L}")
+            # Codes, addresses and links have letters too, but no spaces.
+            return int(letters.filter(values.str.contains(r"[^!-~]")).sum()), int(letters.sum())
+
+        candidates = [c for c in self.free if c in self._strings and not is_called(c, LABEL)]
+        if not candidates:
+            raise self._error("has no text column", "Name it with --text.")
+        return [max(candidates, key=writing)]
+
+    def prose(self) -> list[str]:
+        return [
+            column
+            for column, values in self._strings.items()
+            if column in self.free
+            and values.str.count_matches(r"\p{L}+").sum() >= _PROSE_WORDS * len(values) > 0
+            and values.str.contains(" ", literal=True).any()
+            and not is_called(column, LABEL)
+        ]
+
+    def labels(self, known: Sequence[str]) -> list[str]:
+        free = [column for column in self.free if not fold(column).startswith(_PREDICTIONS)]
+        usual = [column for column in free if is_called(column, LABEL)]
+        possible = [c for c in free if c in usual or _could_be_labels(self.frame[c])]
+        indicators = [column for column in possible if is_indicator(self.frame[column])]
+        known_names = {fold(label) for label in known}
+        if len(named := [c for c in indicators if fold(c) in known_names]) > 1:
+            return named if usual or indicators != possible else indicators
+        familiar = [c for c in possible if _holds_any(self.frame[c], known_names)]
+        candidates = (
+            [column for column in usual if column in familiar]
+            or (
+                familiar if not any(fold(column) in ("label", "labels") for column in usual) else []
+            )
+            or [column for column in usual if self.frame[column].count()]
+            or usual
+        )
+        if not candidates and indicators and indicators == possible:
+            return indicators
+        candidates = (
+            candidates
+            or [column for column in possible if ends_in(column, LABEL)]
+            or [column for column in possible if self.frame[column].drop_nulls().n_unique() > 1]
+            or possible
+        )
+        if not candidates:
+            raise self._error("has no label column", "Name it with --label.")
+        if len(candidates) > 1:
+            raise InputError(
+                f"In {self.path}, the label could be {listed(candidates)}. "
+                "Name one with --label, or repeat --label for one 0/1 column per label."
+            )
+        return candidates
+
+    @cached_property
+    def _strings(self) -> dict[str, pl.Series]:
+        """The first values of each column that holds strings."""
+        return {
+            column.name: column.drop_nulls().head(_SAMPLE_ROWS).cast(pl.String).str.head(2000)
+            for column in self.frame
+            if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null)
+        }
+
+    def _lookup(self, name: str) -> str | None:
+        if name in self.frame.columns:
+            return name
+        matches = [column for column in self.frame.columns if fold(column) == fold(name)]
+        if len(matches) > 1:
+            raise self._error(f"has several columns like {name!r}", "Spell the name exactly.")
+        return matches[0] if matches else None
+
+    def _error(self, fault: str, cure: str) -> InputError:
+        return InputError(f"{self.path} {fault}. Its columns: {listed(self.frame.columns)}. {cure}")
+
+
+def _could_be_labels(column: pl.Series) -> bool:
+    values = column.drop_nulls()
+    if values.dtype == pl.List(pl.String):
+        return True
+    if values.dtype.is_nested() or values.dtype.is_temporal() or values.dtype == pl.Binary:
+        return False
+    distinct = values.unique().cast(pl.String)
+    return len(distinct) <= 0.8 * len(values) and not distinct.str.contains(_DATE_OR_TIME).all()
+
+
+def _holds_any(column: pl.Series, labels: set[str]) -> bool:
+    if not labels:
+        return False
+    values = column.head(_SAMPLE_ROWS).drop_nulls()
+    return any(
+        fold(part.strip("[]'\" ")) in labels
+        for value in map(str, values.to_list())
+        for part in (value, *value.replace("|", ",").replace(";", ",").split(","))
+    )

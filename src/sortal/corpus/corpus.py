@@ -1,0 +1,51 @@
+"""The documents of a file, or of one batch of it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+
+@dataclass(eq=False, repr=False)
+class Corpus:
+    """Documents as columns. The plain lists `texts`, `labels` and `ids` are built on first use."""
+
+    frame: pl.DataFrame
+    """The input's own columns, one row a document."""
+    fields: pl.DataFrame
+    """The text columns: strings, never null."""
+    id_series: pl.Series
+    label_series: pl.Series | None = None
+    """Strings, or lists of strings for multi-label data."""
+    label_columns: tuple[str, ...] = ()
+    id_column: str | None = None
+    notes: list[str] = field(default_factory=list)
+    """What the reader skipped, merged or chose, for the user to see."""
+
+    @cached_property
+    def texts(self) -> list[str] | list[dict[str, str]]:
+        """A string a document, or a mapping of fields where there are several text columns."""
+        if self.fields.width == 1:
+            return self.fields.to_series().to_list()
+        return self.fields.to_dicts()
+
+    @cached_property
+    def labels(self) -> list[str] | list[list[str]] | None:
+        return None if self.label_series is None else self.label_series.to_list()
+
+    @cached_property
+    def ids(self) -> list[Any]:
+        """The id column's values, or else each document's position among the data rows."""
+        return self.id_series.to_list()
+
+    @property
+    def multilabel(self) -> bool:
+        return self.label_series is not None and self.label_series.dtype == pl.List
+
+    def __len__(self) -> int:
+        return self.fields.height
+
+    def __repr__(self) -> str:
+        labels = f", label={list(self.label_columns)}" if self.label_columns else ""
+        return f"Corpus({len(self):,} documents, text={self.fields.columns}{labels})"

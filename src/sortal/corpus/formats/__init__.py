@@ -1,0 +1,70 @@
+"""The registry of formats. A format is a function from a source to batches of its rows."""
+
+import zlib
+from collections.abc import Callable, Iterator
+
+from sortal.base.errors import InputError, OptionError
+from sortal.corpus.formats.decoding import opening_lines
+from sortal.corpus.formats.delimited import looks_delimited, read_delimited
+from sortal.corpus.formats.folder import read_folder
+from sortal.corpus.formats.json_records import looks_like_json_lines, read_json
+from sortal.corpus.formats.lines import LABEL_PREFIX, read_lines
+from sortal.corpus.formats.parquet import read_parquet
+from sortal.corpus.formats.workbook import read_workbook
+from sortal.corpus.table import Source, Table
+
+Reader = Callable[[Source], Iterator[Table]]
+
+READERS: dict[str, Reader] = {
+    **dict.fromkeys([".csv", ".tsv", ".tab"], read_delimited),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], read_json),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
+}
+# Read as lines, these would give nonsense or a misleading complaint about their encoding.
+_FOREIGN = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".pdf", ".doc", ".docx", ".sortal")
+
+
+def read_tables(source: Source) -> Iterator[Table]:
+    """Yield at least one table, none of them empty."""
+    found = False
+    try:
+        reader = _reader(source)
+        if source.sheet is not None and reader is not read_workbook:
+            raise OptionError(f"--sheet is for workbooks, and {source.path} is not one.")
+        for table in reader(source):
+            if table.frame.height:
+                found = True
+                yield table
+    except (OSError, EOFError, zlib.error) as error:
+        path = getattr(error, "filename", None) or source.path
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path}: {reason}.") from error
+    if not found:
+        raise InputError(f"{source.path} is empty: it holds no documents.")
+
+
+def _reader(source: Source) -> Reader:
+    path = source.path
+    if path.is_dir():
+        return read_folder
+    size = path.stat().st_size
+    if not path.is_file():
+        raise InputError(f"{path} is a pipe or a device. Save its contents to a file first.")
+    if not size:
+        raise InputError(f"{path} is empty: it holds no documents.")
+    ending = "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    if ending in _FOREIGN:
+        raise InputError(
+            f"Cannot read {path}: give a CSV, TSV, JSON, Parquet, xlsx or text file, or a folder."
+        )
+    return READERS.get(ending) or _reader_by_content(source)
+
+
+def _reader_by_content(source: Source) -> Reader:
+    lines = opening_lines(source)
+    if looks_like_json_lines(lines):
+        return read_json
+    if not any(LABEL_PREFIX in line for line in lines) and looks_delimited(lines, source):
+        return read_delimited
+    return read_lines

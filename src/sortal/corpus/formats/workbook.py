@@ -1,0 +1,69 @@
+"""Excel and OpenDocument workbooks: the sheet that holds the data, with every cell as text."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from sortal.base.errors import InputError
+from sortal.corpus.formats.header import SAMPLE_ROWS, find_header
+from sortal.corpus.names import BODY, LABEL, TITLE, ends_in, fold
+from sortal.corpus.table import Source, Table, listed, numbered
+
+
+def read_workbook(source: Source) -> Iterator[Table]:
+    import fastexcel
+
+    try:
+        workbook = fastexcel.read_excel(source.path.read_bytes())
+        names = workbook.sheet_names
+        sheets = [
+            workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in (names if source.sheet is None else [_named(source.sheet, names, source)])
+        ]
+        shown = [sheet for sheet in sheets if sheet.visible == "visible"] or sheets
+        tables = {sheet.name: _table(sheet.to_polars(), source) for sheet in shown if sheet.width}
+    except fastexcel.FastExcelError:
+        raise InputError(
+            f"{source.path} is not a workbook, or is damaged or locked by a password. "
+            "Save it again as xlsx or CSV."
+        ) from None
+    if tables := {name: table for name, table in tables.items() if table.frame.height}:
+        name = _choose(tables, source)
+        notes = [f"Read the sheet {name!r}."] if len(sheets) > 1 else []
+        yield replace(tables[name], notes=(*notes, *tables[name].notes))
+
+
+def _named(sheet: str, names: list[str], source: Source) -> str:
+    for name in names:
+        if fold(name) == fold(sheet):
+            return name
+    raise InputError(f"{source.path} has no sheet {sheet!r}. Give --sheet one of {listed(names)}.")
+
+
+def _table(cells: pl.DataFrame, source: Source) -> Table:
+    header = find_header(cells.head(SAMPLE_ROWS).fill_null("").rows(), source.expected)
+    frame = cells.slice(header.first_data_row)
+    frame.columns = header.names(frame.width)
+    margins = [c.name for c in frame if not c.count() and c.name not in header.cells]
+    places = numbered("row", header.first_data_row + 1, frame.height)
+    return Table(frame.drop(margins), places, header.notes, spreadsheet=True)
+
+
+def _choose(tables: dict[str, Table], source: Source) -> str:
+    """The sheet whose header fits best, if no other fits as well."""
+    roles = [BODY + TITLE, LABEL] if source.labelled else [BODY + TITLE]
+
+    def fit(name: str) -> tuple[int, int, bool]:
+        frame = tables[name].frame
+        expected = {fold(column) for column in frame.columns} & set(map(fold, source.expected))
+        usual = sum(any(ends_in(column, role) for column in frame.columns) for role in roles)
+        return len(expected), usual, frame.width > 1 and not usual
+
+    best, *others = sorted(tables, key=fit, reverse=True)
+    # A cover page or a list of labels may have a `Description` too, so a longer table is a rival.
+    height = tables[best].frame.height
+    longer = [tables[name].frame for name in others if tables[name].frame.height > height]
+    if any(fit(name) == fit(best) for name in others) or any(frame.width > 1 for frame in longer):
+        raise InputError(f"{source.path} has the sheets {listed(tables)}. Name one with --sheet.")
+    return best

@@ -1,0 +1,34 @@
+"""What columns are usually called, and when two names are the same."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# In order of preference.
+BODY = (
+    *("text", "body", "message", "content", "description", "review", "sentence", "utterance"),
+    *("document", "article", "abstract", "tweet", "question", "query", "feedback", "comment"),
+)
+TITLE = ("subject", "title", "headline", "summary")
+LABEL = ("label", "category", "class", "topic", "tag", "intent", "sentiment", "target")
+ID = ("id",)
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[^\W\d_a-z]+")
+
+
+def fold(name: str) -> str:
+    """The form that spellings share if they differ only in case, spacing or composition."""
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
+
+
+def is_called(name: str, usual: Sequence[str]) -> bool:
+    """Whether `name` is one of `usual`, allowing for plurals and numbers: `Tags`, `label_2`."""
+    word = fold(name).rstrip("0123456789_ ")
+    forms = word, word.removesuffix("s"), word.removesuffix("es"), word.replace("ies", "y")
+    return any(form in usual for form in forms)
+
+
+def ends_in(name: str, usual: Sequence[str]) -> bool:
+    """Whether the last word of a short name is one of `usual`: `review_text`, `TicketID`."""
+    words = _WORD.findall(name) if len(name) < 40 else []
+    return 0 < len(words) <= 3 and is_called(words[-1], usual)

@@ -1,0 +1,153 @@
+"""Files and folders to corpora: whole with their labels, or in batches without."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from sortal.base.errors import InputError
+from sortal.base.files import StrPath
+from sortal.corpus.columns import Columns, Wanted, find_columns
+from sortal.corpus.corpus import Corpus
+from sortal.corpus.formats import read_tables
+from sortal.corpus.label_cells import LabelForm, as_strings, read_labels
+from sortal.corpus.table import Source, Table, numbered
+
+Names = str | Sequence[str] | None
+
+
+def read(
+    path: StrPath,
+    *,
+    text: Names = None,
+    label: Names = None,
+    id: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    label_separator: str | None = None,
+    single_label: bool = False,
+    known_fields: Sequence[str] = (),
+    known_labels: Iterable[object] = (),
+    multilabel: bool | None = None,
+) -> Corpus:
+    """Read labelled documents from a file or folder.
+
+    `text`, `label` and `id` name columns, which are otherwise found. Several labels mean one 0/1
+    column per label. `known_fields`, `known_labels` and `multilabel` describe a trained model,
+    so that the file is read in its terms. Rows without text, and single-label rows without a
+    label, are skipped and named in the corpus's `notes`.
+    """
+    form = LabelForm(label_separator, single_label, tuple(map(str, known_labels)), multilabel)
+    wanted = Wanted(_names(text), _names(label), id, tuple(known_fields), form.known)
+    source = Source(Path(path).expanduser(), True, sheet, encoding, wanted.names)
+    table = _joined(list(read_tables(source)))
+    columns = _columns(table, source, wanted)
+    table = _without_spacers(table, columns)
+    corpus = _corpus(table, columns, source, first_id=0)
+
+    keep = corpus.fields.select(pl.any_horizontal(pl.all().str.contains(r"\S"))).to_series()
+    if not keep.any():
+        raise InputError(f"{source.path} has no text in any row. Name its column with --text.")
+    if not keep.all():
+        corpus.notes.append(f"Skipped {table.name_rows(~keep)}: no text.")
+        corpus, table = _filtered(corpus, keep), _rows(table, keep)
+
+    labels, notes = read_labels(table, columns.labels, form, source.path)
+    corpus = replace(corpus, label_series=labels, notes=corpus.notes + notes)
+    if not (labels.list.len().sum() if corpus.multilabel else labels.count()):
+        raise InputError(f"{source.path} has no label in any row. Name its column with --label.")
+    if labels.has_nulls():
+        corpus.notes.append(f"Skipped {table.name_rows(labels.is_null())}: no label.")
+        corpus = _filtered(corpus, labels.is_not_null())
+    return corpus
+
+
+def read_batches(
+    path: StrPath,
+    *,
+    text: Names = None,
+    id: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    known_fields: Sequence[str] = (),
+) -> Iterator[Corpus]:
+    """Read documents to classify, a few megabytes at a time. Blank ones keep their places."""
+    wanted = Wanted(_names(text), (), id, tuple(known_fields))
+    source = Source(Path(path).expanduser(), False, sheet, encoding, wanted.names)
+    columns, position = None, 0
+    for table in read_tables(source):
+        columns = replace(columns, notes=()) if columns else _columns(table, source, wanted)
+        corpus = _corpus(_without_spacers(table, columns), columns, source, position)
+        position += len(corpus)
+        if len(corpus):
+            yield corpus
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def _joined(tables: list[Table]) -> Table:
+    return replace(
+        tables[0],
+        frame=pl.concat(table.frame for table in tables),
+        places=pl.concat(table.places for table in tables),
+        notes=tuple(note for table in tables for note in table.notes),
+    )
+
+
+def _columns(table: Table, source: Source, wanted: Wanted) -> Columns:
+    if table.fixed_columns:
+        wanted = replace(wanted, text=wanted.text or ("text",))
+        if source.labelled:
+            wanted = replace(wanted, labels=wanted.labels or ("label",))
+        if len(wanted.known_fields) > len(wanted.text):
+            wanted = replace(wanted, text=())
+    return find_columns(table.frame, source.path, wanted, source.labelled)
+
+
+def _without_spacers(table: Table, columns: Columns) -> Table:
+    """Drop a spreadsheet's empty rows, and the headers that joining files leaves among the data."""
+    # Where every column is text, an empty row is the only way to write a blank document.
+    if not table.spreadsheet or table.frame.width == len(columns.fields):
+        return table
+    cells = {name: pl.nth(n) for n, name in enumerate(table.frame.columns)}
+    empty = ~pl.any_horizontal(cell.str.contains(r"\S").fill_null(False) for cell in cells.values())
+    header = pl.all_horizontal(cell.eq_missing(name) for name, cell in cells.items())
+    spacer = table.frame.select(empty | header).to_series()
+    return _rows(table, ~spacer) if spacer.any() else table
+
+
+def _rows(table: Table, keep: pl.Series) -> Table:
+    return replace(table, frame=table.frame.filter(keep), places=table.places.filter(keep))
+
+
+def _corpus(table: Table, columns: Columns, source: Source, first_id: int) -> Corpus:
+    frame = table.frame
+    fields = {name: _text(frame[column], source.path) for name, column in columns.fields.items()}
+    return Corpus(
+        frame,
+        pl.DataFrame(fields),
+        id_series=frame[columns.id] if columns.id else numbered("id", first_id, frame.height),
+        label_columns=columns.labels,
+        id_column=columns.id,
+        notes=[*table.notes, *columns.notes],
+    )
+
+
+def _text(column: pl.Series, path: Path) -> pl.Series:
+    text = as_strings(column, " ", path)
+    # This is what a missing value leaves behind once a script has turned it into a string.
+    missing = (text == "nan") | (text == "NaN")
+    return text.set(missing, "") if missing.any() else text
+
+
+def _filtered(corpus: Corpus, keep: pl.Series) -> Corpus:
+    return replace(
+        corpus,
+        frame=corpus.frame.filter(keep),
+        fields=corpus.fields.filter(keep),
+        id_series=corpus.id_series.filter(keep),
+        label_series=None if corpus.label_series is None else corpus.label_series.filter(keep),
+    )

@@ -1,0 +1,66 @@
+"""What a format's reader is given, and what it gives back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import polars as pl
+
+MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or folder, and what the caller knows about it."""
+
+    batch_bytes: ClassVar[int] = 8 << 20
+
+    path: Path
+    labelled: bool
+    sheet: str | None = None
+    encoding: str | None = None
+    expected: tuple[str, ...] = ()
+    """Column names that the user or a model gave, which help to recognise the header."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A batch of a source's rows. All batches of a source have the same columns and types."""
+
+    frame: pl.DataFrame
+    places: pl.Series
+    """Where the user finds each row. Its name is the unit: "row", "line" or "file"."""
+    notes: tuple[str, ...] = ()
+    spreadsheet: bool = False
+    """Whether people lay the rows out, so that some are spacers or repeat the header."""
+    fixed_columns: bool = False
+    """Whether the format has no columns of its own, and the reader named them."""
+
+    def name_rows(self, mask: pl.Series) -> str:
+        """Name the first few marked rows, as in "rows 3, 8 and 9"."""
+        return name_places(self.places.filter(mask))
+
+
+def numbered(unit: str, first: int, count: int) -> pl.Series:
+    return pl.int_range(first, first + count, eager=True).alias(unit)
+
+
+def name_places(places: pl.Series) -> str:
+    return f"{places.name}{'s' if len(places) > 1 else ''} {_series(places, MOST_NAMED)}"
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Quote names for a message, as in "'a', 'b' and 'c'"."""
+    return _series(pl.Series([repr(_shortened(name)) for name in names], dtype=pl.String), most)
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= 60 else f"{name[:57]}..."
+
+
+def _series(items: pl.Series, most: int) -> str:
+    words = [str(item) for item in items.head(most)]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,133 @@
+"""Batches of rows to CSV, TSV, xlsx or Parquet, with users' text kept as text."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO, Literal
+
+import polars as pl
+
+from sortal.base.errors import InputError
+
+Format = Literal["csv", "tsv", "xlsx", "parquet"]
+
+EXCEL_ROWS = 1_048_576
+EXCEL_COLUMNS = 16_384
+EXCEL_CELL_CHARACTERS = 32_767
+EXCEL_DIGITS = 15
+
+_FORMULA = r"^\s*[=+\-@]\s*\S"
+_NUMBER = r"^\s*[+-][.,]?\d[\d.,]*([eE][+-]?\d+)?%?\s*$"
+
+
+def write_table(batches: Iterable[pl.DataFrame], file: BinaryIO, format: Format) -> None:
+    """Write batches that have the same columns as one table, holding one batch at a time."""
+    _WRITERS[format](batches, file)
+
+
+def _write_delimited(batches: Iterable[pl.DataFrame], file: BinaryIO, separator: str) -> None:
+    for number, batch in enumerate(batches):
+        # Python does the writing, so that a closed pipe or a full disk raises its usual error.
+        buffer = io.BytesIO()
+        if number == 0:
+            header = pl.DataFrame([batch.columns], orient="row")
+            _defused(header).write_csv(buffer, separator=separator, include_header=False)
+        _defused(_flat(batch)).write_csv(buffer, separator=separator, include_header=False)
+        file.write(buffer.getbuffer())
+
+
+def _defused(frame: pl.DataFrame) -> pl.DataFrame:
+    """Put an apostrophe before each cell that a spreadsheet would run as a formula."""
+    cell = pl.col(pl.String)
+    runs = cell.str.contains(_FORMULA) & ~cell.str.contains(_NUMBER)
+    return frame.with_columns(pl.when(runs).then("'" + cell).otherwise(cell).name.keep())
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Turn every column that is not numbers or booleans into strings."""
+    return pl.DataFrame([_flat_column(column) for column in frame])
+
+
+def _flat_column(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested():
+        # Polars encodes only structs, so each value is wrapped in one and cut out again.
+        wrapped = column.to_frame("v").to_struct(column.name).struct.json_encode()
+        return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None)
+    if column.dtype == pl.Binary:
+        return column.bin.encode("base64")
+    if column.dtype == pl.Duration:
+        return column.dt.to_string()
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return column
+    return column.cast(pl.String)
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    # Polars cannot append to a Parquet file, but it streams many files into one.
+    with TemporaryDirectory(prefix="sortal-") as folder:
+        parts = []
+        for number, batch in enumerate(batches):
+            part = Path(folder, f"{number}.parquet")
+            batch.write_parquet(part, compression="lz4", statistics=False)
+            parts.append(pl.scan_parquet(part, glob=False))
+        table = pl.concat(parts, how="vertical_relaxed") if parts else pl.LazyFrame()
+        table.sink_parquet(file)
+
+
+def _write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    import xlsxwriter
+
+    # The workbook is compressed, and Excel's limits keep it small enough to hold.
+    buffer = io.BytesIO()
+    with TemporaryDirectory(prefix="sortal-") as folder:
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        with xlsxwriter.Workbook(buffer, options) as workbook:
+            sheet = workbook.add_worksheet()
+            for row, cells in enumerate(_sheet_rows(batches)):
+                for column, cell in enumerate(cells):
+                    _write_cell(sheet, row, column, cell)
+    file.write(buffer.getbuffer())
+
+
+def _sheet_rows(batches: Iterable[pl.DataFrame]) -> Iterator[Iterable[object]]:
+    rows = 1
+    for number, batch in enumerate(batches):
+        rows += batch.height
+        if rows > EXCEL_ROWS or batch.width > EXCEL_COLUMNS:
+            raise _too_big(f"A sheet holds {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns")
+        if number == 0:
+            yield batch.columns
+        yield from _flat(batch).iter_rows()
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
+    if cell is None or cell == "" or cell != cell:
+        return
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
+    elif not isinstance(cell, str) and abs(cell) < 10**EXCEL_DIGITS:
+        sheet.write_number(row, column, cell)
+    elif len((text := str(cell)).encode("utf-16-le")) > 2 * EXCEL_CELL_CHARACTERS:
+        raise _too_big(
+            f"Row {row + 1}, column {column + 1} is longer than the "
+            f"{EXCEL_CELL_CHARACTERS:,} characters that a cell holds"
+        )
+    elif text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, and copy it unescaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, column, text)
+
+
+def _too_big(fault: str) -> InputError:
+    return InputError(f"Too big for Excel. {fault}: give -o a .csv or .parquet file.")
+
+
+_WRITERS: dict[Format, Callable[[Iterable[pl.DataFrame], BinaryIO], None]] = {
+    "csv": partial(_write_delimited, separator=","),
+    "tsv": partial(_write_delimited, separator="\t"),
+    "xlsx": _write_xlsx,
+    "parquet": _write_parquet,
+}
