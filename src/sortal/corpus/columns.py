@@ -8,15 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from sortal.base.errors import InputError
-from sortal.corpus.label_cells import is_indicator
+from sortal.corpus.label_columns import label_choices
 from sortal.corpus.names import BODY, ID, LABEL, TITLE, ends_in, fold, is_called
 from sortal.corpus.table import listed
 
 _SAMPLE_ROWS = 200
 _PROSE_WORDS = 4
-_DATE_OR_TIME = r"^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d\d)"
-# Sortal's own output is often corrected and read again. Its guesses are not the truth.
-_PREDICTIONS = ("predicted_label", "confidence", "unsure")
 
 
 @dataclass(frozen=True)
@@ -148,38 +145,15 @@ class _Finder:
         ]
 
     def labels(self, known: Sequence[str]) -> list[str]:
-        free = [column for column in self.free if not fold(column).startswith(_PREDICTIONS)]
-        usual = [column for column in free if is_called(column, LABEL)]
-        possible = [c for c in free if c in usual or _could_be_labels(self.frame[c])]
-        indicators = [column for column in possible if is_indicator(self.frame[column])]
-        known_names = {fold(label) for label in known}
-        if len(named := [c for c in indicators if fold(c) in known_names]) > 1:
-            return named if usual or indicators != possible else indicators
-        familiar = [c for c in possible if _holds_any(self.frame[c], known_names)]
-        candidates = (
-            [column for column in usual if column in familiar]
-            or (
-                familiar if not any(fold(column) in ("label", "labels") for column in usual) else []
-            )
-            or [column for column in usual if self.frame[column].count()]
-            or usual
-        )
-        if not candidates and indicators and indicators == possible:
-            return indicators
-        candidates = (
-            candidates
-            or [column for column in possible if ends_in(column, LABEL)]
-            or [column for column in possible if self.frame[column].drop_nulls().n_unique() > 1]
-            or possible
-        )
-        if not candidates:
+        choices = label_choices([self.frame[column] for column in self.free], known)
+        if not choices:
             raise self._error("has no label column", "Name it with --label.")
-        if len(candidates) > 1:
+        if len(choices) > 1:
             raise InputError(
-                f"In {self.path}, the label could be {listed(candidates)}. "
+                f"In {self.path}, the label could be {listed(choice[0] for choice in choices)}. "
                 "Name one with --label, or repeat --label for one 0/1 column per label."
             )
-        return candidates
+        return choices[0]
 
     @cached_property
     def _strings(self) -> dict[str, pl.Series]:
@@ -200,24 +174,3 @@ class _Finder:
 
     def _error(self, fault: str, cure: str) -> InputError:
         return InputError(f"{self.path} {fault}. Its columns: {listed(self.frame.columns)}. {cure}")
-
-
-def _could_be_labels(column: pl.Series) -> bool:
-    values = column.drop_nulls()
-    if values.dtype == pl.List(pl.String):
-        return True
-    if values.dtype.is_nested() or values.dtype.is_temporal() or values.dtype == pl.Binary:
-        return False
-    distinct = values.unique().cast(pl.String)
-    return len(distinct) <= 0.8 * len(values) and not distinct.str.contains(_DATE_OR_TIME).all()
-
-
-def _holds_any(column: pl.Series, labels: set[str]) -> bool:
-    if not labels:
-        return False
-    values = column.head(_SAMPLE_ROWS).drop_nulls()
-    return any(
-        fold(part.strip("[]'\" ")) in labels
-        for value in map(str, values.to_list())
-        for part in (value, *value.replace("|", ",").replace(";", ",").split(","))
-    )

@@ -1,6 +1,7 @@
 """Batches of rows to CSV, TSV, xlsx or Parquet, with users' text kept as text."""
 
 import io
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -67,13 +68,17 @@ def _flat_column(column: pl.Series) -> pl.Series:
 def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     # Polars cannot append to a Parquet file, but it streams many files into one.
     with TemporaryDirectory(prefix="sortal-") as folder:
-        parts = []
-        for number, batch in enumerate(batches):
-            part = Path(folder, f"{number}.parquet")
-            batch.write_parquet(part, compression="lz4", statistics=False)
-            parts.append(pl.scan_parquet(part, glob=False))
-        table = pl.concat(parts, how="vertical_relaxed") if parts else pl.LazyFrame()
-        table.sink_parquet(file)
+        parts, whole = [], Path(folder, "whole.parquet")
+        try:
+            for number, batch in enumerate(batches):
+                part = Path(folder, f"{number}.parquet")
+                batch.write_parquet(part, compression="lz4", statistics=False)
+                parts.append(pl.scan_parquet(part, glob=False))
+            pl.concat(parts or [pl.LazyFrame()], how="vertical_relaxed").sink_parquet(whole)
+        except pl.exceptions.ComputeError as error:  # Polars' name for a full disk
+            raise OSError(f"{error}, in {folder}") from error
+        with whole.open("rb") as finished:
+            shutil.copyfileobj(finished, file)
 
 
 def _write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:

@@ -4,7 +4,7 @@ import codecs
 import gzip
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 from sortal.base.errors import InputError, OptionError
 from sortal.corpus.table import Source
@@ -17,17 +17,18 @@ _LINE_END = re.compile(r"\r*\n|\r")
 def read_blocks(source: Source, size: int | None = None) -> Iterator[str]:
     """Yield a file's text in blocks of whole lines, without its byte-order mark."""
     rest, ends_in_return = "", None
-    for text in _decoded(source, size or source.batch_bytes):
+    pieces = filter(None, _decoded(source, size or source.batch_bytes))
+    for text, following in pairwise(chain(pieces, [""])):
         if ends_in_return is None and (end := _LINE_END.search(text.rstrip("\r"))):
             ends_in_return = end[0] == "\r"
         if ends_in_return:  # Excel for the Mac ends lines so. Elsewhere a lone return is text.
             text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if not following and not text.endswith("\n"):
+            text += "\n"
         if cut := text.rfind("\n") + 1:
             yield rest + text[:cut]
             rest = ""
         rest += text[cut:]
-    if rest:
-        yield rest + "\n"
 
 
 def read_text(source: Source) -> str:

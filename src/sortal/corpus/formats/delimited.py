@@ -1,6 +1,7 @@
 """CSV and its kin. Polars reads regular blocks; the slower `csv` module reads the others."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ _NO_SEPARATOR = "\x1f"
 _LEAST_REGULARITY = 0.7
 # Beyond this, a quote was left open and is swallowing the file.
 _LONGEST_CELL = 1 << 27
+# The csv module refuses a carriage return inside a line, so a lone surrogate stands in for it.
+_STRAY_RETURN, _STAND_IN = re.compile(r"\r(?!\r*\n)"), "\ud800"
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,15 @@ class _Dialect:
     padded: bool = False
     """Whether a space follows each separator."""
 
-    def reader(self, lines: Iterable[str], **options: Any) -> Any:
+    def rows(self, lines: Iterable[str], **options: Any) -> Iterator[tuple[list[str], int]]:
+        """Yield each row's cells, and the number of lines read so far."""
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, **options)
+        lines = (_STRAY_RETURN.sub(_STAND_IN, line) for line in lines)
+        reader = csv.reader(
+            lines, delimiter=self.separator, skipinitialspace=self.padded, **options
+        )
+        for cells in reader:
+            yield [cell.replace(_STAND_IN, "\r") for cell in cells], reader.line_num
 
 
 @dataclass(frozen=True)
@@ -54,9 +63,10 @@ def read_delimited(source: Source) -> Iterator[Table]:
     blocks = read_blocks(source)
     first = next(blocks, "")
     layout = _find_layout(first, source)
-    above = layout.dialect.reader(lines_of(first))
-    row = 1 + len(list(islice(above, layout.header.first_data_row)))
-    first = first[sum(map(len, islice(lines_of(first), above.line_num))) :]
+    row = layout.header.first_data_row + 1
+    above = islice(layout.dialect.rows(lines_of(first)), row - 1)
+    lines_above = max((lines for _, lines in above), default=0)
+    first = first[sum(map(len, islice(lines_of(first), lines_above))) :]
     notes, unfinished = layout.header.notes, ""
     for block in chain([first], blocks, [None]):
         text = unfinished + (block or "")
@@ -76,20 +86,16 @@ def read_delimited(source: Source) -> Iterator[Table]:
 def looks_delimited(lines: list[str], source: Source) -> bool:
     """Whether a file such as `data.txt` is a table, and not a document a line."""
     layout = _find_layout("".join(lines), source)
-    if layout.width > 1 and layout.header.known > 1:
-        return True
-    # Labelled lines without __label__ can only be a table, but prose has commas by chance.
-    by_tabs = layout.dialect.separator == "\t"
-    return (by_tabs and layout.header.known > 0) or (
-        source.labelled and layout.regularity == 1 and (by_tabs or bool(layout.header.cells))
-    )
+    # Prose has commas by chance, so it takes two signs of a table.
+    signs = layout.header.known + (layout.dialect.separator == "\t")
+    signs += source.labelled and layout.regularity == 1
+    return layout.width > 1 and signs > 1
 
 
 def _find_layout(text: str, source: Source) -> _Layout:
     """Choose the dialect that gives the most known names, and then the most regular rows."""
-    opening = "".join(islice(lines_of(text), SAMPLE_ROWS))
-    dialects = [_Dialect(separator) for separator in _SEPARATORS if separator in opening]
-    dialects += [_Dialect(s, padded=True) for s in _SEPARATORS if f'{s} "' in opening]
+    dialects = [_Dialect(separator) for separator in _SEPARATORS if separator in text]
+    dialects += [_Dialect(s, padded=True) for s in _SEPARATORS if f'{s} "' in text[:4096]]
     layouts = [_try(dialect, text, source) for dialect in dialects]
     layouts = [layout for layout in layouts if layout.width > 1]
     layouts.append(_try(_Dialect(_NO_SEPARATOR), text, source))
@@ -97,9 +103,7 @@ def _find_layout(text: str, source: Source) -> _Layout:
 
 
 def _try(dialect: _Dialect, text: str, source: Source) -> _Layout:
-    # The csv module refuses a stray carriage return, which Polars reads as text.
-    lines = (line.rstrip("\r\n").replace("\r", " ") + "\n" for line in lines_of(text))
-    rows = list(islice(dialect.reader(lines), SAMPLE_ROWS))
+    rows = [cells for cells, _ in islice(dialect.rows(lines_of(text)), SAMPLE_ROWS)]
     header = find_header(rows, source.expected)
     widths = Counter(len(row) for row in rows[max(header.first_data_row - 1, 0) :] if row)
     usual, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
@@ -116,9 +120,11 @@ def _parse(text: str, layout: _Layout, is_last: bool) -> tuple[pl.DataFrame, str
     try:
         return _parse_irregular(text, layout, is_last, csv.QUOTE_MINIMAL)
     except _BadRowError:
-        if layout.dialect.separator not in ("\t", _NO_SEPARATOR):
-            raise
         # Many programs write TSV with no quoting at all, so a quote there is just a character.
+        separator = layout.dialect.separator
+        counts = {line.count(separator) for line in lines_of(text) if line.strip()}
+        if separator not in ("\t", _NO_SEPARATOR) or counts != {layout.width - 1}:
+            raise
         return _parse_irregular(text, layout, is_last, csv.QUOTE_NONE)
 
 
@@ -150,11 +156,10 @@ def _parse_irregular(
     text: str, layout: _Layout, is_last: bool, quoting: int
 ) -> tuple[pl.DataFrame, str]:
     lines, width = list(lines_of(text)), layout.width
-    reader = layout.dialect.reader(lines, strict=True, quoting=quoting)
     rows: list[list[str | None]] = []
     finished = 0
     try:
-        for cells in reader:
+        for cells, lines_read in layout.dialect.rows(lines, strict=True, quoting=quoting):
             if any(cell.strip() for cell in cells[width:]):
                 raise _BadRowError(
                     len(rows),
@@ -162,12 +167,12 @@ def _parse_irregular(
                     f"Put double quotes around text that holds {layout.dialect.separator!r}.",
                 )
             rows.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
-            finished = reader.line_num
+            finished = lines_read
     except csv.Error as error:
         if is_last or "end of data" not in str(error):
             raise _BadRowError(
                 len(rows),
-                "has a quote or a line break out of place. "
+                "has a quote out of place or left open. "
                 'Put double quotes around the cell, and write "" for each one inside it.',
             ) from None
     schema = {str(number): pl.String for number in range(width)}

@@ -1,0 +1,65 @@
+"""Which columns could hold the labels, when the user has not said."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from sortal.corpus.label_cells import is_indicator
+from sortal.corpus.names import LABEL, ends_in, fold, is_called
+
+_SAMPLE_ROWS = 200
+_MOST_DISTINCT = 0.8
+_DATE_OR_TIME = r"^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d\d)"
+# Sortal's own output is often corrected and read again. Its guesses are not the truth.
+_PREDICTIONS = ("predicted_label", "confidence", "unsure")
+
+
+def label_choices(columns: list[pl.Series], known_labels: Sequence[str]) -> list[list[str]]:
+    """The equally good ways to read labels: each is one column, or a 0/1 column per label."""
+    known = {fold(label) for label in known_labels}
+    columns = [column for column in columns if not fold(column.name).startswith(_PREDICTIONS)]
+    usual = [column for column in columns if is_called(column.name, LABEL)]
+    if len(usual) == 1 and not known and usual[0].count():
+        return [[usual[0].name]]
+
+    possible = [c for c in columns if is_called(c.name, LABEL) or _could_be_labels(c)]
+    indicators = [column.name for column in possible if is_indicator(column)]
+    if indicators and len(indicators) == len(possible) and not usual:
+        return [indicators]
+    if len(named := [name for name in indicators if fold(name) in known]) > 1:
+        return [named]
+
+    familiar = [column for column in possible if _holds_any(column, known)]
+    by_strength_of_evidence = (
+        [column for column in familiar if is_called(column.name, LABEL)],
+        [column for column in usual if known and is_called(column.name, ["label"])],
+        familiar,
+        [column for column in usual if column.count()],
+        usual,
+        [column for column in possible if ends_in(column.name, LABEL)],
+        [column for column in possible if column.drop_nulls().n_unique() > 1],
+        possible,
+    )
+    return [[column.name] for column in next(filter(None, by_strength_of_evidence), [])]
+
+
+def _could_be_labels(column: pl.Series) -> bool:
+    """Whether a column holds lists of strings, or values that repeat and are not dates."""
+    values = column.drop_nulls()
+    if values.dtype == pl.List(pl.String):
+        return True
+    if values.dtype.is_nested() or values.dtype.is_temporal() or values.dtype == pl.Binary:
+        return False
+    distinct = values.unique().cast(pl.String)
+    repeats = len(distinct) <= _MOST_DISTINCT * len(values)
+    return repeats and not distinct.str.contains(_DATE_OR_TIME).all()
+
+
+def _holds_any(column: pl.Series, labels: set[str]) -> bool:
+    cells = map(str, column.drop_nulls().head(_SAMPLE_ROWS).to_list()) if labels else ()
+    return any(
+        fold(part.strip("[]'\" ")) in labels
+        for cell in cells
+        for part in (cell, *re.split("[|;,]", cell))
+    )
