@@ -1,0 +1,96 @@
+"""The stored form of a model: a safetensors file whose every byte is under a checksum.
+
+The safetensors metadata has one key, "sortal". Its JSON holds the format version, a SHA-256 of
+each named section, a SHA-256 of the header itself, and the caller's description.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+
+from sortal.base.arrays import Array
+from sortal.base.errors import ModelFileError
+from sortal.base.files import StrPath, atomic_write
+
+FORMAT = 1
+
+_BLANK = b"0" * 64
+_SIGNATURE = re.compile(
+    rb'\{"__metadata__":\{"sortal":"\{\\"format\\":(\d{1,9}),\\"checksum\\":\\"([0-9a-f]{64})'
+)
+_SIGNATURE_WITHIN = 256
+
+
+class Contents(NamedTuple):
+    description: dict[str, Any]
+    sections: dict[str, Array]
+
+
+def write(path: StrPath, description: Mapping[str, Any], sections: Mapping[str, Array]) -> None:
+    arrays = {name: np.ascontiguousarray(array) for name, array in sections.items()}
+    metadata = {
+        "format": FORMAT,
+        "checksum": _BLANK.decode(),
+        "sections": {name: _digest(array) for name, array in arrays.items()},
+        "description": description,
+    }
+    data = safetensors.numpy.save(arrays, {"sortal": json.dumps(metadata, separators=(",", ":"))})
+    header = data[: _header_size(data)]
+    with atomic_write(path) as file:
+        file.write(header.replace(_BLANK, _digest(header).encode(), 1))
+        file.write(memoryview(data)[len(header) :])
+
+
+def read(path: StrPath) -> Contents:
+    try:
+        with Path(path).open("rb") as file:
+            signature = _SIGNATURE.match(file.peek(_SIGNATURE_WITHIN), 8)
+            if not signature:
+                raise ModelFileError(f"{path} is not a Sortal model. `sortal train` makes one.")
+            data = file.read()
+    except OSError as error:
+        raise ModelFileError(f"Cannot read the model {path}: {error.strerror}.") from error
+    version, checksum = int(signature[1]), signature[2]
+    if version > FORMAT:
+        raise ModelFileError(
+            f"{path} is from a newer Sortal (format {version}; this one reads {FORMAT}). "
+            "Upgrade Sortal."
+        )
+    cut_short = ModelFileError(f"{path} is truncated. Copy it again, or train again.")
+    header = data[: _header_size(data)]
+    if len(header) < _header_size(data):
+        raise cut_short
+    if _digest(header.replace(checksum, _BLANK, 1)) != checksum.decode():
+        raise damaged(path, "its header does not match its checksum")
+    try:
+        layout = json.loads(header[8:])
+        metadata = json.loads(layout.pop("__metadata__")["sortal"])
+        digests, description = dict(metadata["sections"]), dict(metadata["description"])
+        size = len(header) + max(entry["data_offsets"][1] for entry in layout.values())
+        sections = safetensors.numpy.load(data) if len(data) >= size else None
+    except (safetensors.SafetensorError, ValueError, LookupError, TypeError) as error:
+        raise damaged(path, "its header does not describe its contents") from error
+    if sections is None:
+        raise cut_short
+    for name, array in sections.items():
+        if _digest(array) != digests.get(name):
+            raise damaged(path, f"the section {name!r} does not match its checksum")
+    return Contents(description, sections)
+
+
+def damaged(path: StrPath, how: str) -> ModelFileError:
+    return ModelFileError(f"{path} is damaged or altered: {how}. Copy it again, or train again.")
+
+
+def _header_size(data: bytes) -> int:
+    return 8 + int.from_bytes(data[:8], "little")
+
+
+def _digest(data: Array | bytes) -> str:
+    return hashlib.sha256(data if isinstance(data, bytes) else data.data).hexdigest()

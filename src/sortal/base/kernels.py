@@ -1,0 +1,80 @@
+"""How hot loops are compiled, and the machine instructions that Numba has no name for.
+
+Kernels do not check bounds. Where a hot loop casts an index with `uint64`, it is to spare the
+test for a negative index that Numba would otherwise make.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, event, types
+from numba.extending import intrinsic
+
+if TYPE_CHECKING:
+    uint64 = int
+else:
+    from numpy import uint64
+
+__all__ = ["address", "inlined", "instruction", "kernel", "prefetch", "uint64"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and run without the GIL."""
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A part of kernels, which only they can call."""
+    compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return cast(Function, compiled(function))
+
+
+def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for kernels that is written as LLVM instructions."""
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    """For instructions: a pointer to element `index` of a contiguous array, counted flat."""
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+@instruction
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching a flat element into the cache. Any index is harmless."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        pointer = builder.bitcast(address(context, builder, array, *values), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        for_reading, keep_close, data_cache = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(fetch, [pointer, for_reading, keep_close, data_cache])
+
+    return types.void(array, types.int64), generate
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once. Loading a kernel from disk raises no such event."""
+
+    said = False
+
+    def on_start(self, happening: Any) -> None:
+        module = getattr(happening.data["dispatcher"].py_func, "__module__", None) or ""
+        if not self.said and module.startswith("sortal."):
+            self.said = True
+            logging.getLogger("sortal").warning(
+                "Sortal is compiling for this machine. Later runs start at once."
+            )
+
+    def on_end(self, happening: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,64 @@
+"""Checks of option values, and scikit-learn's protocol for objects made of options."""
+
+import inspect
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from sortal.base import limits
+from sortal.base.errors import OptionError
+
+
+class Estimator:
+    """Keeps each constructor argument unchanged under its name; `fit` is what checks them."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **options: Any) -> Self:
+        known = self.get_params()
+        if unknown := options.keys() - known.keys():
+            raise OptionError(f"No option is called {min(unknown)}. They are: {', '.join(known)}.")
+        vars(self).update(options)
+        return self
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{name}={getattr(self, name)!r}"
+            for name, parameter in inspect.signature(type(self)).parameters.items()
+            if repr(getattr(self, name)) != repr(parameter.default)
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise OptionError(f"{name} cannot be {value!r}. Choose from: {', '.join(choices)}.")
+    return value
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise OptionError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def whole_number(name: str, value: Any, lowest: int, highest: int | None = None) -> int:
+    if isinstance(value, Integral) and lowest <= int(value) <= (highest or math.inf):
+        return int(value)
+    span = f"from {lowest} to {highest:,}" if highest else f"of {lowest} or more"
+    raise OptionError(f"{name} must be a whole number {span}, not {value!r}.")
+
+
+def number(name: str, value: Any, lowest: float, highest: float) -> float:
+    if isinstance(value, Real) and lowest <= float(value) <= highest:
+        return float(value)
+    raise OptionError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
+
+
+def thread_option(value: Any) -> int | None:
+    """None, or -1 as in scikit-learn, means every core."""
+    return None if value in (None, -1) else whole_number("threads", value, 1, limits.THREADS)

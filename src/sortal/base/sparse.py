@@ -1,0 +1,173 @@
+"""The sparse matrix that the stages hand to each other."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.kernels import kernel, uint64
+from sortal.base.threads import even_slices, parallel_map, thread_count
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+Answer = TypeVar("Answer")
+
+DROPPED = -1
+_ENTRIES_WORTH_A_THREAD = 200_000
+
+
+class Rows(NamedTuple):
+    """Like CSR, but each row has its own start and end.
+
+    So choosing rows copies no entry, and threads can fill rows whose lengths are not yet known.
+    """
+
+    starts: Array  # int64
+    ends: Array  # int64
+    columns: Array  # int32
+    values: Array  # float32
+    width: int
+
+    @classmethod
+    def with_room(cls, lengths: Array, width: int) -> "Rows":
+        """Empty rows that kernels can extend by up to `lengths` entries each."""
+        starts = np.cumsum(lengths)
+        size = starts[-1] if len(starts) else 0
+        starts -= lengths
+        return cls(
+            starts, starts.copy(), np.empty(size, np.int32), np.empty(size, np.float32), width
+        )
+
+    @classmethod
+    def of_ones(cls, lengths: Array, columns: Array, width: int) -> "Rows":
+        """A 1 in each of `columns`, which list the first row's entries, then the second's..."""
+        ends = np.cumsum(lengths, dtype=np.int64)
+        ones = np.ones(len(columns), np.float32)
+        return cls(ends - lengths, ends, columns.astype(np.int32), ones, width)
+
+    @property
+    def height(self) -> int:
+        return len(self.starts)
+
+    @property
+    def lengths(self) -> Array:
+        lengths: Array = self.ends - self.starts
+        return lengths
+
+    def take(self, rows: Array | slice) -> "Rows":
+        return Rows(self.starts[rows], self.ends[rows], self.columns, self.values, self.width)
+
+    def coordinates(self) -> tuple[Array, Array]:
+        """The row and the column of every entry."""
+        lengths = self.lengths
+        rows = np.repeat(np.arange(self.height), lengths)
+        gaps = self.ends - np.cumsum(lengths)
+        return rows, self.columns[np.arange(len(rows)) + gaps[rows]]
+
+    def map_slices(self, function: Callable[[slice], Answer], threads: int | None) -> list[Answer]:
+        """Call `function` on runs of rows that cover the matrix, in parallel where that pays."""
+        pieces = len(self.columns) // _ENTRIES_WORTH_A_THREAD
+        if pieces < 2:
+            return [function(slice(None))]
+        slices = even_slices(self.lengths, min(pieces, thread_count(threads)))
+        return parallel_map(function, slices, threads)
+
+    def column_counts(self, threads: int | None = 1) -> Array:
+        """How many rows have an entry in each column."""
+
+        def count(rows: slice) -> Array:
+            counts = np.zeros(self.width, np.int32)
+            _count_columns(self.starts[rows], self.ends[rows], self.columns, counts)
+            return counts
+
+        total, *others = self.map_slices(count, threads)
+        for counts in others:
+            total += counts
+        return total
+
+    def row_sums(self, power: int = 1) -> Array:
+        """Each row's sum of values (power 1) or of their squares (power 2)."""
+        return _sum_rows(self.starts, self.ends, self.values, power == 2)
+
+    def project(
+        self, targets: Array, width: int, scales: Array | None = None, threads: int | None = 1
+    ) -> "Rows":
+        """Move each column to its target, or drop it, and multiply it by its scale."""
+        out = Rows.with_room(self.lengths, width)
+        factors = _NONE if scales is None else scales
+        self.map_slices(
+            lambda rows: _project(
+                *self.take(rows)[:4], targets, factors, out.ends[rows], out.columns, out.values
+            ),
+            threads,
+        )
+        return out
+
+    def to_scipy(self) -> "csr_matrix[np.float32]":
+        from scipy.sparse import csr_matrix
+
+        lengths = self.lengths
+        indptr = np.concatenate([[0], np.cumsum(lengths)])
+        columns, values = self.columns, self.values
+        if not np.array_equal(indptr[:-1], self.starts):
+            packed = Rows.with_room(lengths, self.width)
+            _project(*self[:4], np.arange(self.width, dtype=np.int32), _NONE, *packed[1:4])
+            columns, values = packed.columns, packed.values
+        size = indptr[-1]
+        return csr_matrix((values[:size], columns[:size], indptr), (self.height, self.width))
+
+
+_NONE = np.empty(0, np.float32)
+
+
+def renumbering(kept: Array) -> Array:
+    """For a mask of columns, each kept column's new number, and DROPPED for the rest."""
+    numbers = np.cumsum(kept, dtype=np.int32)
+    numbers *= kept
+    numbers -= 1
+    return numbers
+
+
+@kernel
+def _count_columns(starts: Array, ends: Array, columns: Array, counts: Array) -> None:
+    for row in range(len(starts)):
+        for at in range(starts[row], ends[row]):
+            counts[uint64(columns[uint64(at)])] += 1
+
+
+@kernel
+def _sum_rows(starts: Array, ends: Array, values: Array, squared: bool) -> Array:
+    sums = np.empty(len(starts), np.float64)
+    for row in range(len(starts)):
+        total = 0.0
+        for at in range(starts[row], ends[row]):
+            value = values[uint64(at)]
+            total += value * value if squared else value
+        sums[row] = total
+    return sums
+
+
+@kernel
+def _project(
+    starts: Array,
+    ends: Array,
+    columns: Array,
+    values: Array,
+    targets: Array,
+    scales: Array,
+    out_ends: Array,
+    out_columns: Array,
+    out_values: Array,
+) -> None:
+    for row in range(len(starts)):
+        end = out_ends[row]
+        for at in range(starts[row], ends[row]):
+            column, value = uint64(columns[uint64(at)]), values[uint64(at)]
+            target = targets[column]
+            # Written even if dropped, then overwritten: cheaper than a branch nobody can predict.
+            out_columns[uint64(end)] = target
+            out_values[uint64(end)] = value * scales[column] if len(scales) else value
+            end += target != DROPPED
+        out_ends[row] = end

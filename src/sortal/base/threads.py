@@ -1,0 +1,55 @@
+"""Work spread over cores. Kernels release the GIL, so plain threads are enough."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from sortal.base.arrays import Array
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_worker = threading.local()
+
+
+def thread_count(threads: int | None) -> int:
+    """How many threads a job may start: inside a worker, only that worker's share."""
+    if share := getattr(_worker, "share", 0):
+        return 1 if threads == 1 else int(share)
+    if threads is not None and threads > 0:
+        return threads
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def parallel_map(
+    function: Callable[[Item], Answer], items: Sequence[Item], threads: int | None
+) -> list[Answer]:
+    """Answers in the order of `items`. No thread outlives the call, so forking stays safe."""
+    if len(items) < 2 or (workers := thread_count(threads)) < 2:
+        return [function(item) for item in items]
+    share = max(1, workers // len(items))
+    pool = ThreadPoolExecutor(workers, "sortal", setattr, (_worker, "share", share))
+    try:
+        answers = list(pool.map(function, items))
+    except BaseException:
+        pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()
+    return answers
+
+
+def even_slices(sizes: Array, pieces: int) -> list[slice]:
+    """At most `pieces` runs of items, at least one, with about equal sums of `sizes`."""
+    if pieces < 2 or len(sizes) < 2:
+        return [slice(0, len(sizes))]
+    totals = np.cumsum(sizes)
+    cuts = np.searchsorted(totals, np.arange(1, pieces) * (totals[-1] / pieces)) + 1
+    edges = sorted({0, *cuts.tolist(), len(sizes)})
+    return [slice(start, stop) for start, stop in pairwise(edges)]

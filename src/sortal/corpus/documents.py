@@ -1,0 +1,233 @@
+"""Texts in any Python container, as columns that hand UTF-8 buffers to the index."""
+
+import sys
+from collections.abc import Mapping, Sequence, Set
+from functools import cached_property, reduce
+from itertools import chain
+from numbers import Number
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sortal.base import limits
+from sortal.base.arrays import Array
+from sortal.base.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+DEFAULT_FIELD = "text"
+
+
+class Documents:
+    """Documents with the same fields. The index calls one field of one document a part.
+
+    The texts stay where they were: in Python lists, or in a Polars frame, from which no Python
+    string is ever made.
+    """
+
+    def __init__(
+        self, fields: tuple[str, ...], columns: "list[list[str]] | pl.DataFrame", sizes: Array
+    ) -> None:
+        self.fields = fields
+        self.sizes = sizes  # characters in each document
+        self._columns = columns
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def take(self, rows: slice | Array) -> "Documents":
+        columns = self._columns
+        if not isinstance(columns, list):
+            columns = columns[rows]
+        elif isinstance(rows, slice):
+            columns = [column[rows] for column in columns]
+        else:
+            columns = [[column[row] for row in rows.tolist()] for column in columns]
+        return Documents(self.fields, columns, self.sizes[rows])
+
+    def parts(self) -> list[str]:
+        """Every field of the first document, then of the second, and so on."""
+        columns = self._columns
+        if not isinstance(columns, list):
+            columns = [column.to_list() for column in columns]
+        return columns[0] if len(columns) == 1 else list(chain(*zip(*columns, strict=True)))
+
+    @cached_property
+    def utf8(self) -> Array:
+        """The parts as one buffer, each ended by a NUL. A NUL within a text becomes a space."""
+        buffer = self._joined(replace_nul=False)
+        if len(buffer) - np.count_nonzero(buffer) != len(self) * len(self.fields):
+            return self._joined(replace_nul=True)
+        return buffer
+
+    def _joined(self, replace_nul: bool) -> Array:
+        if isinstance(self._columns, list) or not len(self):
+            parts = self.parts()
+            if replace_nul:
+                parts = [part.replace("\0", " ") for part in parts]
+            return np.frombuffer("\0".join([*parts, ""]).encode(errors="surrogatepass"), np.uint8)
+        import polars as pl
+
+        frame = self._columns
+        if replace_nul:
+            frame = frame.select(pl.all().str.replace_all("\0", " ", literal=True))
+        if frame.width > 1:
+            frame = frame.select(pl.concat_str(pl.all(), separator="\0"))
+        joined = frame.to_series().str.join("\0").cast(pl.Binary).item()
+        return np.frombuffer(joined + b"\0", np.uint8)
+
+    def blank(self) -> Array:
+        """Which documents hold nothing but white space."""
+        if isinstance(self._columns, list):
+            filled = [
+                np.fromiter((text != "" and not text.isspace() for text in column), bool, len(self))
+                for column in self._columns
+            ]
+        else:
+            filled = [column.str.contains(r"\S").to_numpy() for column in self._columns]
+        blank: Array = ~np.any(filled, axis=0)
+        return blank
+
+
+def as_documents(texts: Any, fields: tuple[str, ...] | None = None) -> Documents:
+    """Accept strings or mappings in any iterable, or a NumPy, pandas, Polars or Arrow container.
+
+    `fields` are those that a model was trained on. Texts with named fields must have them all.
+    """
+    if isinstance(texts, Documents) and fields in (None, texts.fields):
+        return texts
+    named = _columns_of(texts)
+    if isinstance(named, dict):
+        fields = fields or tuple(named)
+        columns = _chosen(named, fields)
+    else:
+        fields = fields or (DEFAULT_FIELD,)
+        columns = [named] + [[""] * len(named)] * (len(fields) - 1)
+    if all(map(_is_polars, columns)):
+        documents = _from_polars(fields, columns)
+    else:
+        documents = _from_lists(fields, [to_list(column) for column in columns])
+    if len(documents) and documents.sizes.max() > limits.DOCUMENT_CHARACTERS:
+        row = documents.sizes.argmax()
+        raise InputError(
+            f"Document {row} has {documents.sizes[row]:,} characters, and the limit is "
+            f"{limits.DOCUMENT_CHARACTERS:,}. Split it or cut it short."
+        )
+    return documents
+
+
+def to_list(column: Any) -> list[Any]:
+    """The Python values of any one-dimensional container, with None for pandas' missing values."""
+    if isinstance(column, list):
+        return column
+    if hasattr(column, "isna"):
+        column = column.to_numpy(dtype=object, na_value=None)
+    for name in ("to_pylist", "tolist", "to_list"):
+        if hasattr(column, name):
+            values: list[Any] = getattr(column, name)()
+            return values
+    return list(column)
+
+
+def _columns_of(texts: Any) -> Any:
+    """Columns by name where the texts have named fields, otherwise their one column."""
+    if isinstance(texts, Documents):
+        parts, count = texts.parts(), len(texts.fields)
+        return {name: parts[at::count] for at, name in enumerate(texts.fields)}
+    if type(texts).__module__.startswith("pyarrow"):
+        import polars as pl
+
+        texts = pl.DataFrame(texts) if hasattr(texts, "column_names") else pl.Series(texts)
+    if hasattr(texts, "columns"):
+        return {str(name): texts[name] for name in texts.columns}
+    if isinstance(texts, str | bytes | Set) or not hasattr(texts, "__iter__"):
+        raise InputError(
+            f"Texts must be a list or a column, not {type(texts).__name__}. "
+            "For one text, pass [text]."
+        )
+    if isinstance(texts, Mapping):
+        return _checked_columns(texts)
+    if _is_polars(texts) and not texts.dtype.is_nested():
+        return texts
+    if getattr(texts, "ndim", 1) == 2 and texts.shape[1] == 1:
+        texts = texts[:, 0]
+    values = to_list(texts)
+    return _Records(values) if values and isinstance(values[0], Mapping) else values
+
+
+def _checked_columns(texts: Mapping[Any, Any]) -> dict[str, Any]:
+    if any(isinstance(column, str) or not hasattr(column, "__len__") for column in texts.values()):
+        raise InputError("Texts must be a list or a column. For one document, pass [document].")
+    if len({len(column) for column in texts.values()}) != 1:
+        raise InputError("The columns of texts must all have the same length.")
+    return {str(name): column for name, column in texts.items()}
+
+
+class _Records(dict[str, Any]):
+    """A list of mappings seen as columns, each made only if it is asked for."""
+
+    def __init__(self, records: Sequence[Any]) -> None:
+        for row, record in enumerate(records):
+            if not isinstance(record, Mapping):
+                raise InputError(f"Document {row} is not a mapping of fields, as the first is.")
+        super().__init__(dict.fromkeys(chain.from_iterable(records)))
+        self._records = records
+
+    def __getitem__(self, name: str) -> list[Any]:
+        for row, record in enumerate(self._records):
+            if name not in record:
+                raise InputError(f"Document {row} has no field {name!r}. Pass '' if it is blank.")
+        return [record[name] for record in self._records]
+
+
+def _chosen(named: dict[str, Any], fields: tuple[str, ...]) -> list[Any]:
+    if len(named) == len(fields) == 1:
+        return [named[next(iter(named))]]
+    if not fields or not all(isinstance(name, str) for name in fields):
+        raise InputError("Documents need at least one field, and fields are named by strings.")
+    if missing := [name for name in fields if name not in named]:
+        raise InputError(
+            f"The model needs the field {missing[0]!r}, and the documents have only "
+            f"{', '.join(map(repr, named))}."
+        )
+    return [named[name] for name in fields]
+
+
+def _is_polars(column: Any) -> bool:
+    return "polars" in sys.modules and isinstance(column, sys.modules["polars"].Series)
+
+
+def _from_polars(fields: tuple[str, ...], columns: "list[pl.Series]") -> Documents:
+    import polars as pl
+
+    if any(column.dtype != pl.String for column in columns):
+        return _from_lists(fields, [column.to_list() for column in columns])
+    frame = pl.DataFrame({str(at): column.fill_null("") for at, column in enumerate(columns)})
+    sizes = np.sum([column.str.len_chars().to_numpy() for column in frame], 0, np.int64)
+    return Documents(fields, frame, sizes)
+
+
+def _from_lists(fields: tuple[str, ...], columns: list[list[Any]]) -> Documents:
+    columns = [
+        column if set(map(type, column)) <= {str} else list(map(_text, column, range(len(column))))
+        for column in columns
+    ]
+    sizes = (np.fromiter(map(len, column), np.int64, len(column)) for column in columns)
+    return Documents(fields, columns, reduce(np.add, sizes))
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, or pandas' NA."""
+    if isinstance(value, Number):
+        return bool(value != value)
+    return value is None or type(value).__name__ == "NAType"
+
+
+def _text(value: Any, row: int) -> str:
+    if is_missing(value):
+        return ""
+    if isinstance(value, str | Number):
+        return str(value)
+    cure = " Decode it first." if isinstance(value, bytes) else ""
+    raise InputError(f"Document {row} is {type(value).__name__}, not text.{cure}")

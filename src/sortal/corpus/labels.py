@@ -1,0 +1,104 @@
+"""Labels in any Python container, as one sparse matrix for single- and multi-label data alike."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Literal
+
+import numpy as np
+
+from sortal.base import limits
+from sortal.base.arrays import Array
+from sortal.base.errors import InputError
+from sortal.base.sparse import Rows, renumbering
+from sortal.corpus.documents import is_missing, to_list
+
+Label = str | int | float | bool
+# How the caller gives labels, and so gets them back: one each, a list each, or a 0/1 matrix.
+Form = Literal["single", "lists", "matrix"]
+_SEVERAL = (list, tuple, set, frozenset, np.ndarray)
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: list[Label]  # sorted, unless they head the columns of a matrix
+    matrix: Rows
+    form: Form
+
+    def __len__(self) -> int:
+        return self.matrix.height
+
+    def take(self, rows: Array) -> "Labels":
+        """Some rows, and only the labels that they have."""
+        matrix = self.matrix.take(rows)
+        if self.form == "matrix":
+            return Labels(self.names, matrix, self.form)
+        used = matrix.column_counts() > 0
+        names = [name for name, keep in zip(self.names, used, strict=True) if keep]
+        return Labels(names, matrix.project(renumbering(used), len(names)), self.form)
+
+
+def as_labels(labels: Any) -> Labels:
+    """A label or a list of labels for each document, or a 0/1 matrix with a column a label.
+
+    A missing label (None, NaN or blank) leaves its row empty.
+    """
+    if len(getattr(labels, "shape", ())) == 2:
+        return _from_table(labels)
+    if isinstance(labels, str | bytes | Set | Mapping) or not isinstance(labels, Iterable):
+        raise InputError(f"Labels must be a list or a column, not {type(labels).__name__}.")
+    values = to_list(labels)
+    if not any(issubclass(kind, _SEVERAL) for kind in set(map(type, values))):
+        return _encode(values, np.ones(len(values), np.int64), "single")
+    rows = [_distinct(row if isinstance(row, _SEVERAL) else [row]) for row in values]
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    return _encode(list(chain.from_iterable(rows)), lengths, "lists")
+
+
+def _from_table(table: Any) -> Labels:
+    heads = getattr(table, "column_names", None) or getattr(table, "columns", range(table.shape[1]))
+    cells = table.toarray() if hasattr(table, "toarray") else np.asarray(table)
+    if cells.shape[1] == 1:
+        return as_labels(cells[:, 0])
+    if cells.dtype.kind in "OU" or not np.isin(cells, (0, 1)).all():
+        return as_labels(cells.tolist())
+    rows, columns = np.nonzero(cells)
+    matrix = Rows.of_ones(np.bincount(rows, minlength=len(cells)), columns, cells.shape[1])
+    return Labels(list(map(_plain, heads)), matrix, "matrix")
+
+
+def _distinct(values: Iterable[Any]) -> dict[Any, None]:
+    try:
+        return dict.fromkeys(values)
+    except TypeError as error:
+        raise InputError(f"A label must be text or a number ({error}).") from None
+
+
+def _encode(values: Sequence[Any], lengths: Array, form: Form) -> Labels:
+    distinct = _distinct(values)
+    present = [_plain(value) for value in distinct if not _is_blank(value)]
+    if len(present) > limits.LABELS:
+        raise InputError(
+            f"There are {len(present):,} different labels, and the limit is {limits.LABELS:,}. "
+            "Is this the right column?"
+        )
+    if len({isinstance(name, str) for name in present}) > 1:
+        raise InputError("The labels mix text and numbers. Make them all one or the other.")
+    names: list[Any] = sorted(present)
+    numbers = dict.fromkeys(distinct, -1) | {name: number for number, name in enumerate(names)}
+    columns = np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
+    if len(names) < len(distinct):
+        rows = np.repeat(np.arange(len(lengths)), lengths)[columns >= 0]
+        lengths, columns = np.bincount(rows, minlength=len(lengths)), columns[columns >= 0]
+    return Labels(names, Rows.of_ones(lengths, columns, len(names)), form)
+
+
+def _is_blank(value: Any) -> bool:
+    return not value.strip() if isinstance(value, str) else is_missing(value)
+
+
+def _plain(value: Any) -> Label:
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float):
+        raise InputError(f"A label must be text or a number, not {value!r:.60}.")
+    return value

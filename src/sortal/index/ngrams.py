@@ -1,0 +1,99 @@
+"""Tokens to each document's distinct n-grams and their counts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.kernels import inlined, kernel, uint64
+from sortal.index.scanner import END, GAP, Tokens
+from sortal.index.spans import Spans, hash_span
+
+
+class Tally(NamedTuple):
+    """Document d has the entries from `offsets[d]` up to `offsets[d + 1]`."""
+
+    offsets: Array
+    hashes: Array
+    counts: Array
+    spellings: Spans
+
+
+def tally(
+    tokens: Tokens, fields: int, orders: tuple[int, int], words: bool, distinct: bool = True
+) -> Tally:
+    """Count the n-grams of each run of `fields` parts. No n-gram reaches across two parts.
+
+    Without `distinct`, every occurrence is an entry of its own.
+    """
+    offsets, hashes, counts, starts, lengths = _tally(*tokens[:3], fields, *orders, words, distinct)
+    return Tally(offsets, hashes, counts, Spans(tokens.text, starts, lengths))
+
+
+@kernel
+def _tally(
+    text: Array,
+    bounds: Array,
+    parts: Array,
+    fields: int,
+    lowest: int,
+    highest: int,
+    words: bool,
+    distinct: bool,
+) -> tuple[Array, Array, Array, Array, Array]:
+    # In a script without spaces a token is one letter, which says too little without its neighbour.
+    reach = 2 if words and highest == 1 else highest
+    documents = (len(parts) - 1) // fields
+    room = (len(bounds) - 1) * (reach - lowest + 1)
+    offsets = np.empty(documents + 1, np.int64)
+    hashes = np.empty(room, np.uint64)
+    counts = np.empty(room, np.float32)
+    starts = np.empty(room, np.int64)
+    lengths = np.empty(room, np.int32)
+
+    # A small open-addressed table of entry numbers. Those of earlier documents count as empty.
+    longest = 0
+    for document in range(documents):
+        longest = max(longest, parts[(document + 1) * fields] - parts[document * fields])
+    seen = np.empty(_table_size(longest * (reach - lowest + 1)), np.int32)
+    for slot in range(len(seen)):
+        seen[slot] = -1
+
+    size = 0
+    for document in range(documents):
+        offsets[document] = first = size
+        tokens = parts[(document + 1) * fields] - parts[document * fields]
+        mask = uint64(min(len(seen), max(_table_size(tokens * (reach - lowest + 1)), 4096)) - 1)
+        for part in range(document * fields, (document + 1) * fields):
+            for order in range(lowest, reach + 1):
+                for token in range(parts[part], parts[part + 1] - order + 1):
+                    start = np.int64(bounds[uint64(token)])
+                    start += words & (text[uint64(start)] == GAP)
+                    if order == 1 and (text[uint64(start)] <= END or text[uint64(start)] == GAP):
+                        continue  # an edge or a space means nothing alone
+                    if order > highest and text[bounds[uint64(token + 1)]] == GAP:
+                        continue
+                    length = bounds[uint64(token + order)] - start
+                    key = hash_span(text, start, length)
+                    slot = key & mask
+                    while seen[slot] >= first and hashes[uint64(seen[slot])] != key:
+                        slot = (slot + uint64(1)) & mask
+                    if seen[slot] >= first and distinct:
+                        counts[uint64(seen[slot])] += 1
+                    else:
+                        seen[slot] = size
+                        entry = uint64(size)
+                        hashes[entry], counts[entry] = key, 1
+                        starts[entry], lengths[entry] = start, length
+                        size += 1
+    offsets[documents] = size
+    return offsets, hashes[:size], counts[:size], starts[:size], lengths[:size]
+
+
+@inlined
+def _table_size(entries: int) -> int:
+    """A power of two. Roomy while it fits the cache, since every collision is a missed branch."""
+    size = 16
+    while size < min(8 * entries, 1 << 16) or size <= entries + entries // 4:
+        size *= 2
+    return size

@@ -1,0 +1,79 @@
+"""The indexing options of `Vectorizer` and `Classifier`, checked and turned into blocks."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from sortal.base import limits
+from sortal.base.errors import OptionError
+from sortal.base.options import flag, one_of, whole_number
+from sortal.index.index import BlockRecipe
+from sortal.index.language import stemmer_name, stop_word_set
+from sortal.index.terms import Terms
+from sortal.index.weighting import IDF, TF, Weighting
+
+Orders = int | tuple[int, int]
+
+DEFAULTS: dict[str, Any] = {
+    "ngrams": 1,
+    "char_ngrams": 0,
+    "min_df": 1,
+    "tf": "log",
+    "idf": "smooth",
+    "normalize": True,
+    "lowercase": True,
+    "punctuation": False,
+    "stop_words": None,
+    "stem": None,
+    "tokenizer": None,
+}
+
+
+def block_recipes(options: Mapping[str, Any]) -> tuple[BlockRecipe, ...]:
+    """The blocks that `options` ask for. One that is missing or None takes its default."""
+    given = DEFAULTS | {name: options[name] for name in DEFAULTS if options.get(name) is not None}
+    weighting = Weighting(
+        one_of("tf", given["tf"], TF),
+        one_of("idf", given["idf"], IDF),
+        flag("normalize", given["normalize"]),
+        whole_number("min_df", given["min_df"], 1),
+    )
+    lowercase = flag("lowercase", given["lowercase"])
+    blocks = {}
+    if orders := _orders("ngrams", given["ngrams"]):
+        blocks["words"] = _words(given, orders, lowercase)
+    elif unused := [name for name in ("stop_words", "stem", "tokenizer") if given[name]]:
+        raise OptionError(f"{unused[0]} applies to words, and ngrams=0 turns words off.")
+    if orders := _orders("char_ngrams", given["char_ngrams"]):
+        blocks["chars"] = Terms(characters=True, orders=orders, lowercase=lowercase)
+    if not blocks:
+        raise OptionError("ngrams and char_ngrams are both 0, which leaves no terms.")
+    if weighting.normalize:  # so that the whole vector has length 1
+        weighting = replace(weighting, scale=len(blocks) ** -0.5)
+    return tuple(BlockRecipe(name, terms, weighting) for name, terms in blocks.items())
+
+
+def _words(given: Mapping[str, Any], orders: tuple[int, int], lowercase: bool) -> Terms:
+    tokenizer = given["tokenizer"]
+    if tokenizer is not None and not callable(tokenizer):
+        raise OptionError(f"tokenizer must be a function from text to tokens, not {tokenizer!r}.")
+    punctuation = flag("punctuation", given["punctuation"])
+    return Terms(
+        orders=orders,
+        lowercase=lowercase,
+        punctuation=punctuation,
+        edges=punctuation and orders[1] > 1,
+        stop_words=frozenset()
+        if given["stop_words"] is None
+        else stop_word_set(given["stop_words"]),
+        stem=None if given["stem"] is None else stemmer_name(given["stem"]),
+        tokenizer=tokenizer,
+    )
+
+
+def _orders(name: str, value: Any) -> tuple[int, int] | None:
+    if isinstance(value, tuple | list) and len(value) == 2:
+        lowest = whole_number(name, value[0], 1, limits.NGRAM_ORDER)
+        return lowest, whole_number(name, value[1], lowest, limits.NGRAM_ORDER)
+    highest = whole_number(name, value, 0, limits.NGRAM_ORDER)
+    return (1, highest) if highest else None

@@ -1,0 +1,89 @@
+"""What counts as a term: which tokens, rewritten how, in n-grams of which orders."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sortal.base.errors import InputError
+from sortal.corpus.documents import Documents
+from sortal.index.language import rewritten
+from sortal.index.ngrams import Tally, tally
+from sortal.index.scanner import END, START, Tokens, scan
+from sortal.index.spans import Spans
+
+Tokenizer = Callable[[str], Iterable[str]]
+
+_EDGE_NAMES = {START: "<start>", END: "<end>"}
+
+
+@dataclass(frozen=True)
+class Terms:
+    characters: bool = False
+    orders: tuple[int, int] = (1, 1)
+    lowercase: bool = True
+    punctuation: bool = False
+    edges: bool = False  # pair a text's first and last words with its start and end
+    stop_words: frozenset[str] = frozenset()
+    stem: str | None = None
+    tokenizer: Tokenizer | None = None
+
+    def tokens(self, documents: Documents, locate: bool = False) -> Tokens:
+        if self.tokenizer:
+            tokens = self._custom_tokens(self.tokenizer, documents.parts(), locate)
+        else:
+            tokens = scan(
+                documents.utf8,
+                len(documents) * len(documents.fields),
+                characters=self.characters,
+                lowercase=self.lowercase,
+                punctuation=self.punctuation,
+                edges=self.edges,
+                locate=locate,
+            )
+        if self.stop_words or self.stem:
+            return rewritten(tokens, self.stop_words, self.stem)
+        return tokens
+
+    def tally(self, documents: Documents) -> Tally:
+        return tally(
+            self.tokens(documents), len(documents.fields), self.orders, not self.characters
+        )
+
+    def _custom_tokens(self, tokenizer: Tokenizer, parts: list[str], locate: bool) -> Tokens:
+        spellings: list[str] = []
+        origins: list[int] = []
+        ends = [0]
+        for part in parts:
+            tokens = _checked(tokenizer(part)) if part.strip() else []
+            spellings += (f" {t.casefold() if self.lowercase else t}" for t in tokens)
+            ends.append(len(spellings))
+            if locate:
+                origins += _origins(part, tokens)
+        return Tokens.of(Spans.of(spellings), np.array(ends), np.array(origins, np.uint32))
+
+
+def _checked(answer: Iterable[str]) -> list[str]:
+    tokens = [answer] if not isinstance(answer, Iterable) else list(answer)
+    if isinstance(answer, str) or not all(isinstance(token, str) for token in tokens):
+        raise InputError(f"The tokenizer must return a list of strings, not {answer!r:.60}.")
+    return [token for token in map(str.strip, tokens) if token]
+
+
+def _origins(part: str, tokens: list[str]) -> list[int]:
+    """Where a custom tokenizer's tokens stand. One that it rewrote gets an empty span."""
+    origins, position = [], 0
+    for token in tokens:
+        start = part.find(token, position)
+        position = start + len(token) if start >= 0 else position
+        origins += [start if start >= 0 else position, position]
+    return origins
+
+
+def readable(spellings: Spans) -> list[str]:
+    """Terms as people write them: accents and Hangul composed, and the edges named."""
+    return [
+        unicodedata.normalize("NFC", term if term.isprintable() else term.translate(_EDGE_NAMES))
+        for term in spellings.strings()
+    ]

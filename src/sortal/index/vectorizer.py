@@ -1,0 +1,94 @@
+"""The index by itself, as a scikit-learn transformer."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.errors import NotFittedError
+from sortal.base.options import Estimator, thread_option
+from sortal.corpus.documents import as_documents
+from sortal.index.counting import map_chunks
+from sortal.index.index import CountedCorpus, Index
+from sortal.index.options import Orders, block_recipes
+from sortal.index.terms import Tokenizer
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+
+class Vectorizer(Estimator):
+    """Turns texts into a SciPy CSR matrix of float32 weights, TF-IDF unless told otherwise.
+
+    >>> vectorizer = Vectorizer(ngrams=2).fit(["It’s late", "too late"])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['it', 's', 'late', 'it s', 's late', 'too', 'too late']
+    """
+
+    def __init__(
+        self,
+        *,
+        ngrams: Orders = 1,
+        char_ngrams: Orders = 0,
+        min_df: int = 1,
+        tf: str = "log",
+        idf: str = "smooth",
+        normalize: bool = True,
+        lowercase: bool = True,
+        punctuation: bool = False,
+        stop_words: str | Iterable[str] | None = None,
+        stem: str | None = None,
+        tokenizer: Tokenizer | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.ngrams = ngrams
+        self.char_ngrams = char_ngrams
+        self.min_df = min_df
+        self.tf = tf
+        self.idf = idf
+        self.normalize = normalize
+        self.lowercase = lowercase
+        self.punctuation = punctuation
+        self.stop_words = stop_words
+        self.stem = stem
+        self.tokenizer = tokenizer
+        self.threads = threads
+
+    def fit(self, texts: Any, y: Any = None) -> Self:
+        self.fit_transform(texts)
+        return self
+
+    def fit_transform(self, texts: Any, y: Any = None) -> "csr_matrix[np.float32]":
+        recipes, threads = block_recipes(self.get_params()), thread_option(self.threads)
+        self.index_, matrix = CountedCorpus(as_documents(texts), threads).finish(recipes)
+        return matrix.to_scipy()
+
+    def transform(self, texts: Any) -> "csr_matrix[np.float32]":
+        from scipy.sparse import vstack
+
+        index = self._index()
+        pieces = map_chunks(
+            lambda chunk: index.transform(chunk).to_scipy(),
+            as_documents(texts, index.fields),
+            index.usable_threads(thread_option(self.threads)),
+        )
+        return pieces[0] if len(pieces) == 1 else vstack(pieces, format="csr")
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return np.array(self._index().feature_names(), object)
+
+    def _index(self) -> Index:
+        if not hasattr(self, "index_"):
+            raise NotFittedError("This Vectorizer has no vocabulary yet. Call fit first.")
+        return self.index_
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+        return Tags(
+            estimator_type=None,
+            target_tags=TargetTags(required=False),
+            transformer_tags=TransformerTags(preserves_dtype=[]),
+            input_tags=InputTags(two_d_array=False, string=True),
+        )

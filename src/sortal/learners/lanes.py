@@ -1,0 +1,147 @@
+"""Vector registers for kernels: sixteen labels are learned or scored by one instruction.
+
+Numba vectorises a short loop over labels poorly, and keeps its sums in memory. A `Lanes` value
+stays in registers, and LLVM splits it to suit any processor. Read from a one-dimensional array it
+has a single lane, so the same kernel serves two-label problems without waste.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from sortal.base.arrays import Array
+from sortal.base.kernels import address, inlined, instruction, uint64
+
+LANES = 16
+_CACHE_LINE = 64
+
+
+def lane_zeros(rows: int, lanes: int) -> Array:
+    """Float32 rows of one or LANES lanes. No row lies across two cache lines."""
+    memory = np.zeros(rows * lanes * 4 + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    flat = memory[start : start + rows * lanes * 4].view(np.float32)
+    return flat if lanes == 1 else flat.reshape(rows, lanes)
+
+
+class Lanes(types.Type):
+    def __init__(self, number: Any, count: int) -> None:
+        self.number, self.count = number, count
+        super().__init__(f"Lanes({number}, {count})")
+
+    @classmethod
+    def of(cls, array: Any) -> "Lanes":
+        number = types.float64 if array.dtype == types.float64 else types.float32
+        return cls(number, 1 if array.ndim == 1 else LANES)
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        number = manager.lookup(lanes.number).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(number, lanes.count))
+
+
+def _spread(context: Any, builder: Any, lanes: Lanes, kind: Any, value: Any) -> Any:
+    """`value` as lanes: itself, or a number in every lane."""
+    if kind == lanes:
+        return value
+    empty = context.get_value_type(lanes)(None)
+    number = context.cast(builder, value, kind, lanes.number)
+    first = builder.insert_element(empty, number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(cgutils.int32_t, lanes.count)(None))
+
+
+def _pointer(context: Any, builder: Any, array: Any, values: Any) -> Any:
+    vector = ir.VectorType(context.get_data_type(array.dtype), Lanes.of(array).count)
+    return builder.bitcast(address(context, builder, array, *values[:2]), vector.as_pointer())
+
+
+@instruction
+def load(_: Any, array: Any, at: Any) -> Any:
+    """The lanes that begin at flat element `at`. Whole numbers become floats."""
+
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        stored = builder.load(_pointer(context, builder, array, values), align=1)
+        if isinstance(array.dtype, types.Integer):
+            return builder.sitofp(stored, context.get_value_type(call.return_type))
+        return stored
+
+    return Lanes.of(array)(array, types.int64), generate
+
+
+@instruction
+def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _pointer(context, builder, array, values), align=1)
+
+    return types.void(array, types.int64, Lanes.of(array)), generate
+
+
+@instruction
+def zeros(_: Any, array: Any) -> Any:
+    """Zeros in as many lanes as `array` gives."""
+
+    def generate(context: Any, _: Any, call: Any, __: Any) -> Any:
+        return context.get_value_type(call.return_type)(None)
+
+    return Lanes.of(array)(array), generate
+
+
+@instruction
+def where_positive(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        pairs = zip(call.args, values, strict=True)
+        tested, *choices = (_spread(context, builder, test, *pair) for pair in pairs)
+        return builder.select(builder.fcmp_ordered(">", tested, tested.type(None)), *choices)
+
+    return test(test, then, otherwise), generate
+
+
+@instruction
+def any_nonzero(_: Any, lanes: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        nonzero = builder.fcmp_ordered("!=", values[0], values[0].type(None))
+        bits = builder.bitcast(nonzero, ir.IntType(lanes.count))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(lanes), generate
+
+
+def _define_arithmetic(function: Any, opcode: str) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        return next((side for side in (left, right) if isinstance(side, Lanes)), None)
+
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        pairs = zip(call.args, values, strict=True)
+        sides = (_spread(context, builder, call.return_type, *pair) for pair in pairs)
+        return getattr(builder, opcode)(*sides, flags=["contract"])
+
+    type_callable(function)(lambda _: typer)
+    for sides in ((Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
+        lower_builtin(function, *sides)(generate)
+
+
+_define_arithmetic(operator.add, "fadd")
+_define_arithmetic(operator.sub, "fsub")
+_define_arithmetic(operator.mul, "fmul")
+_define_arithmetic(operator.truediv, "fdiv")
+
+
+@inlined
+def dot(
+    weights: Array, stride: int, first: int, columns: Array, values: Array, start: int, end: int
+) -> Any:
+    """A sparse row times the weights, in the lanes from `first` on."""
+    even = odd = zeros(weights)  # two sums, so that one addition need not wait for the last
+    for at in range(start, end - 1, 2):
+        here, after = uint64(at), uint64(at + 1)
+        even = even + values[here] * load(weights, columns[here] * stride + first)
+        odd = odd + values[after] * load(weights, columns[after] * stride + first)
+    if (end - start) & 1:
+        even = even + values[end - 1] * load(weights, columns[end - 1] * stride + first)
+    return even + odd

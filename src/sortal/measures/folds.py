@@ -1,0 +1,28 @@
+"""Stratified folds in which related rows stay together."""
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.sparse import Rows
+
+
+def rarest_labels(labels: Rows) -> Array:
+    """Each row's stratum: the rank by frequency of its rarest label. Rows without one come last."""
+    ranks = np.argsort(np.argsort(labels.column_counts(), kind="stable"))
+    strata = np.full(labels.height, labels.width)
+    rows, columns = labels.coordinates()
+    np.minimum.at(strata, rows, ranks[columns])
+    return strata
+
+
+def assign_folds(labels: Rows, groups: Array, count: int, seed: int) -> Array:
+    """A fold from 0 to `count` - 1 for each row. Rows with the same value in `groups` share one.
+
+    Groups are shuffled, sorted by their rarest label and dealt out in turn.
+    """
+    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(seed).permutation(len(firsts))
+    dealt = shuffled[np.argsort(rarest_labels(labels)[firsts[shuffled]], kind="stable")]
+    folds = np.empty(len(firsts), np.int64)
+    folds[dealt] = np.arange(len(firsts)) % count
+    return folds[members]
