@@ -1,0 +1,70 @@
+"""The decision on one document."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.errors import InputError
+from sortal.corpus.labels import Label
+from sortal.decide.decider import REASONS, Decisions
+
+
+class Result:
+    """What `Classifier.categorize` says of a document."""
+
+    def __init__(self, names: list[Label], decisions: Decisions, row: int) -> None:
+        self._names, self._decisions, self._row = names, decisions, row
+
+    @property
+    def unsure(self) -> str | None:
+        """None, or why no label was given."""
+        reason: str | None = REASONS[self._decisions.unsure[self._row]]
+        return reason
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        """The assigned labels, best first. Empty when unsure."""
+        assigned = self._decisions.assigned[self._row]
+        return [self._names[label] for label in self._order[assigned[self._order]].tolist()]
+
+    @cached_property
+    def scores(self) -> dict[Label, float]:
+        """Every label's probability, best first."""
+        return self._by_label(self._decisions.probabilities[self._row])
+
+    @cached_property
+    def strength(self) -> dict[Label, float]:
+        """Each label's probability over its threshold. Above 1 means assigned."""
+        probabilities = self._decisions.probabilities
+        thresholds = np.broadcast_to(self._decisions.thresholds, probabilities.shape)[self._row]
+        strength = probabilities[self._row] / thresholds
+        assigned = self._decisions.assigned[self._row]
+        # A tie for the best label, or an unsure result, must not break that promise.
+        return self._by_label(np.where(assigned, strength.clip(1 + 1e-9), strength.clip(max=1)))
+
+    def in_category(self, label: Label) -> bool:
+        if label not in self._names:
+            raise InputError(f"The model has no label {label!r}. Its `classes_` lists them.")
+        return label in self.labels
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"labels": self.labels, "scores": self.scores, "unsure": self.unsure}
+
+    @cached_property
+    def _order(self) -> Array:
+        order: Array = (-self._decisions.probabilities[self._row]).argsort(kind="stable")
+        return order
+
+    def _by_label(self, values: Array) -> dict[Label, float]:
+        names = map(self._names.__getitem__, self._order.tolist())
+        return dict(zip(names, values[self._order].tolist(), strict=True))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        best = [f"{label!r}: {score:.3f}" for label, score in list(self.scores.items())[:3]]
+        scores = ", ".join(best + ["..."] * (len(self._names) > len(best)))
+        return f"Result(labels={self.labels}, scores={{{scores}}}, unsure={self.unsure!r})"

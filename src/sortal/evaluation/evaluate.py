@@ -1,0 +1,13 @@
+"""Measure a trained classifier on labelled texts."""
+
+from typing import Any
+
+from sortal.base.options import thread_option
+from sortal.classifier.classifier import Classifier
+from sortal.classifier.testing import test
+from sortal.measures.report import Report
+
+
+def evaluate(classifier: Classifier, texts: Any, labels: Any) -> Report:
+    """A label that the classifier never learned counts as a miss, and the report lists it."""
+    return test(classifier.model, texts, labels, thread_option(classifier.threads))
