@@ -78,6 +78,11 @@ def test_a_missing_column(table, option):
         read(table("text,label", "words kinds"), **{option: "nope"})
 
 
+def test_dates_are_not_taken_for_text(table):
+    with pytest.raises(InputError, match=r"no text column.*--text"):
+        read(table("created,label", "dates kinds"))
+
+
 def test_the_label_cannot_be_the_text(table):
     with pytest.raises(InputError, match="twice"):
         read(table("text,label", "words kinds"), text="label", label="label")

@@ -130,7 +130,7 @@ class _Finder:
             return int(letters.filter(values.str.contains(r"[^!-~]")).sum()), int(letters.sum())
 
         candidates = [c for c in self.free if c in self._strings and not is_called(c, LABEL)]
-        if not candidates:
+        if not any(writing(column)[1] for column in candidates):
             raise self._error("has no text column", "Name it with --text.")
         return [max(candidates, key=writing)]
 

@@ -14,7 +14,7 @@ MOST_NAMED = 5
 class Source:
     """A file or folder, and what the caller knows about it."""
 
-    batch_bytes: ClassVar[int] = 8 << 20
+    batch_bytes: ClassVar[int] = 4 << 20
 
     path: Path
     labelled: bool

@@ -68,13 +68,15 @@ def _flat_column(column: pl.Series) -> pl.Series:
 def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     # Polars cannot append to a Parquet file, but it streams many files into one.
     with TemporaryDirectory(prefix="sortal-") as folder:
-        parts, whole = [], Path(folder, "whole.parquet")
+        parts, rows, whole = [], 1, Path(folder, "whole.parquet")
         try:
             for number, batch in enumerate(batches):
                 part = Path(folder, f"{number}.parquet")
                 batch.write_parquet(part, compression="lz4", statistics=False)
                 parts.append(pl.scan_parquet(part, glob=False))
-            pl.concat(parts or [pl.LazyFrame()], how="vertical_relaxed").sink_parquet(whole)
+                rows = max(rows, batch.height)
+            table = pl.concat(parts or [pl.LazyFrame()], how="vertical_relaxed")
+            table.sink_parquet(whole, row_group_size=rows)
         except pl.exceptions.ComputeError as error:  # Polars' name for a full disk
             raise OSError(f"{error}, in {folder}") from error
         with whole.open("rb") as finished:

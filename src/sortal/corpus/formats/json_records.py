@@ -9,7 +9,6 @@ import polars as pl
 
 from sortal.base.errors import InputError
 from sortal.corpus.formats.decoding import lines_of, opening_lines, read_blocks, read_text
-from sortal.corpus.formats.lines import split_lines
 from sortal.corpus.table import Source, Table, numbered
 
 # Python writes NaN for a missing value, although JSON has no such word.
@@ -64,21 +63,21 @@ def _common_type(first: pl.DataType, second: pl.DataType) -> pl.DataType:
 def _line_tables(source: Source, schema: dict[str, pl.DataType] | None) -> Iterator[Table]:
     line = 1
     for block in read_blocks(source):
-        filled = split_lines(block).str.contains(r"\S")
-        places = numbered("line", line, len(filled)).filter(filled)
-        line += len(filled)
-        if places.is_empty():
-            continue
+        places = numbered("line", line, block.count("\n"))
+        line += len(places)
         try:
             frame = pl.read_ndjson(block.encode(), schema=schema, infer_schema_length=None)
         except pl.exceptions.PolarsError:
             frame = pl.DataFrame()
         if frame.height != len(places):
+            places = places.filter(pl.Series([not text.isspace() for text in lines_of(block)]))
+        if frame.height != len(places):
             # Python's parser takes more, and says where a fault is.
-            texts = zip(filter(str.strip, lines_of(block)), places, strict=False)
+            texts = zip(filter(str.strip, lines_of(block)), places, strict=True)
             records = [_parse(text.rstrip(), source, number) for text, number in texts]
             frame = _frame(records, places, source, schema)
-        yield Table(frame, places)
+        if frame.height:
+            yield Table(frame, places)
 
 
 def _read_document(source: Source) -> Iterator[Table]:

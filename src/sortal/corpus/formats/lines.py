@@ -16,7 +16,7 @@ _LABEL = rf"\b{LABEL_PREFIX}\S*\s*"
 def read_lines(source: Source) -> Iterator[Table]:
     line, lacks_labels, has_text = 1, source.labelled, False
     for block in read_blocks(source):
-        lines = split_lines(block)
+        lines = pl.Series([block]).str.split("\n").explode().head(-1).str.strip_chars_end("\r")
         columns = {"text": lines}
         if LABEL_PREFIX in block:
             lacks_labels = False
@@ -33,8 +33,3 @@ def read_lines(source: Source) -> Iterator[Table]:
             f"{source.path} {fault}. Start each line with {LABEL_PREFIX}NAME, "
             "or save a table as .csv or .tsv and name its column with --label."
         )
-
-
-def split_lines(block: str) -> pl.Series:
-    """The lines of a block that ends in a line feed."""
-    return pl.Series([block]).str.split("\n").explode().head(-1).str.strip_chars_end("\r")

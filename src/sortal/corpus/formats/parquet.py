@@ -8,6 +8,8 @@ from sortal.base.errors import InputError
 from sortal.corpus.table import Source, Table, numbered
 
 _FIRST_ROWS = 1000
+# Later documents may be far longer than the first.
+_MOST_ROWS = 50_000
 
 
 def read_parquet(source: Source) -> Iterator[Table]:
@@ -27,4 +29,4 @@ def _frames(source: Source) -> Iterator[pl.DataFrame]:
         return
     sample = scan.head(_FIRST_ROWS).collect()
     rows = int(source.batch_bytes * sample.height // max(sample.estimated_size(), 1))
-    yield from scan.collect_batches(chunk_size=max(rows, 1))
+    yield from scan.collect_batches(chunk_size=min(max(rows, 1), _MOST_ROWS))
