@@ -44,7 +44,7 @@ def read(
     table = _joined(list(read_tables(source)))
     columns = _columns(table, source, wanted)
     table = _without_spacers(table, columns)
-    corpus = _corpus(table, columns, source, first_id=0)
+    corpus = _corpus(table, columns, source, wanted, first_id=0)
 
     keep = corpus.fields.select(pl.any_horizontal(pl.all().str.contains(r"\S"))).to_series()
     if not keep.any():
@@ -78,7 +78,7 @@ def read_batches(
     columns, position = None, 0
     for table in read_tables(source):
         columns = replace(columns, notes=()) if columns else _columns(table, source, wanted)
-        corpus = _corpus(_without_spacers(table, columns), columns, source, position)
+        corpus = _corpus(_without_spacers(table, columns), columns, source, wanted, position)
         position += len(corpus)
         if len(corpus):
             yield corpus
@@ -123,9 +123,14 @@ def _rows(table: Table, keep: pl.Series) -> Table:
     return replace(table, frame=table.frame.filter(keep), places=table.places.filter(keep))
 
 
-def _corpus(table: Table, columns: Columns, source: Source, first_id: int) -> Corpus:
+def _corpus(
+    table: Table, columns: Columns, source: Source, wanted: Wanted, first_id: int
+) -> Corpus:
     frame = table.frame
     fields = {name: _text(frame[column], source.path) for name, column in columns.fields.items()}
+    if len(wanted.known_fields) == 1 < len(fields):
+        joined = pl.select(pl.concat_str(fields.values(), separator="\n")).to_series()
+        fields = {wanted.known_fields[0]: joined}
     return Corpus(
         frame,
         pl.DataFrame(fields),

@@ -7,6 +7,8 @@ from typing import ClassVar
 
 import polars as pl
 
+from sortal.corpus.decoding import BATCH_BYTES
+
 MOST_NAMED = 5
 
 
@@ -14,7 +16,7 @@ MOST_NAMED = 5
 class Source:
     """A file or folder, and what the caller knows about it."""
 
-    batch_bytes: ClassVar[int] = 4 << 20
+    batch_bytes: ClassVar[int] = BATCH_BYTES
 
     path: Path
     labelled: bool

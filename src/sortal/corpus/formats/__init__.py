@@ -4,12 +4,12 @@ import zlib
 from collections.abc import Callable, Iterator
 
 from sortal.base.errors import InputError, OptionError
-from sortal.corpus.formats.decoding import opening_lines
 from sortal.corpus.formats.delimited import looks_delimited, read_delimited
 from sortal.corpus.formats.folder import read_folder
 from sortal.corpus.formats.json_records import looks_like_json_lines, read_json
 from sortal.corpus.formats.lines import LABEL_PREFIX, read_lines
 from sortal.corpus.formats.parquet import read_parquet
+from sortal.corpus.formats.text_file import opening_lines
 from sortal.corpus.formats.workbook import read_workbook
 from sortal.corpus.table import Source, Table
 

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from sortal.base.errors import InputError
-from sortal.corpus.formats.decoding import lines_of, read_blocks
 from sortal.corpus.formats.header import SAMPLE_ROWS, Header, find_header
+from sortal.corpus.formats.text_file import lines_of, read_blocks
 from sortal.corpus.table import Source, Table, numbered
 
 # In order of preference where they fit equally well, since commas are the likeliest in text.

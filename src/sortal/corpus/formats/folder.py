@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from sortal.base.errors import InputError
-from sortal.corpus.formats.decoding import read_text
+from sortal.corpus.formats.text_file import read_text
 from sortal.corpus.table import Source, Table, name_places
 
 CATEGORIES_FILE = "cats.txt"

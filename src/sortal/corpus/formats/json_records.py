@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from sortal.base.errors import InputError
-from sortal.corpus.formats.decoding import lines_of, opening_lines, read_blocks, read_text
+from sortal.corpus.formats.text_file import lines_of, opening_lines, read_blocks, read_text
 from sortal.corpus.table import Source, Table, numbered
 
 # Python writes NaN for a missing value, although JSON has no such word.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from sortal.base.errors import InputError
-from sortal.corpus.formats.decoding import read_blocks
+from sortal.corpus.formats.text_file import read_blocks
 from sortal.corpus.table import Source, Table, numbered
 
 LABEL_PREFIX = "__label__"

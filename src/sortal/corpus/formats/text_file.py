@@ -1,12 +1,11 @@
-"""Bytes to text, in the one encoding that the user named. Nothing is guessed."""
+"""A text file, plain or compressed, whole or in blocks of lines."""
 
-import codecs
 import gzip
 import re
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 
-from sortal.base.errors import InputError, OptionError
+from sortal.corpus.decoding import decoded
 from sortal.corpus.table import Source
 
 _OPENING_BYTES = 1 << 16
@@ -47,30 +46,5 @@ def opening_lines(source: Source) -> list[str]:
 
 
 def _decoded(source: Source, size: int) -> Iterator[str]:
-    encoding = source.encoding or "UTF-8"
-    try:
-        "".encode(encoding)
-    except (LookupError, UnicodeError):
-        raise OptionError(f"--encoding {encoding} is unknown. Try cp1252 or utf-16.") from None
-    decoder = codecs.getincrementaldecoder(encoding)()
-    opener = gzip.open if source.path.suffix.lower() == ".gz" else open
-    line, at_start = 1, True
-    with opener(source.path, "rb") as file:
-        try:
-            while data := file.read(size):
-                text = decoder.decode(data)
-                if at_start:
-                    text, at_start = text.removeprefix("\ufeff"), False
-                    # UTF-16 without a byte-order mark decodes as UTF-8, with NUL between letters.
-                    if text.count("\0", 0, 64) > len(text[:64]) / 4:
-                        raise UnicodeError
-                yield text
-                line += text.count("\n")
-            yield decoder.decode(b"", final=True)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                line += error.object[: error.start].count(b"\n")
-            raise InputError(
-                f"{source.path}, line {line}, is not {encoding} text. Name the file's encoding "
-                "with --encoding, such as cp1252 or utf-16, or save it as UTF-8."
-            ) from None
+    with (gzip.open if source.path.suffix.lower() == ".gz" else open)(source.path, "rb") as file:
+        yield from decoded(file, source.path, source.encoding, size)

@@ -1,0 +1,1 @@
+"""Sortal beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,94 @@
+"""Run Sortal and its peers in turn on a folder of corpora, and print the tables as Markdown."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import geometric_mean
+
+from benchmarks import measure
+from benchmarks.contenders import CONTENDERS, CORES
+from benchmarks.corpora import is_multilabel
+
+USUAL = ("reuters21578", "20newsgroups", "imdb", "banking77", "goemotions", "swda")
+
+# What is compared: a title, Sortal's contender, the peer, and the step that both take.
+RATIOS = (
+    ("Vectorize", "plain", "scikit-learn", "vectorize"),
+    ("Plain SVM, fit", "plain", "scikit-learn", "fit"),
+    ("Plain SVM, fit", "plain", "fastText", "fit"),
+    ("Plain SVM, fit", "plain", "Vowpal Wabbit", "fit"),
+    ("Plain SVM, predict", "plain", "scikit-learn", "predict"),
+    ("Plain SVM, predict", "plain", "fastText", "predict"),
+    ("Plain SVM, `sortal train`", "plain", "scikit-learn", "train command"),
+    ("Plain SVM, `sortal evaluate`", "plain", "scikit-learn", "evaluate command"),
+    ("Plain SVM, `sortal predict`", "plain", "scikit-learn", "predict command"),
+)
+
+Results = dict[str, dict[str, dict[str, float]]]  # by corpus, contender and figure
+
+
+def run(corpus: Path, names: list[str], with_commands: bool) -> dict[str, dict[str, float]]:
+    figures = {}
+    for name in names:
+        if not (name == "Vowpal Wabbit" and is_multilabel(corpus)):
+            print(f"{corpus.name}: {name}", file=sys.stderr)
+            figures[name] = measure.in_process(name, corpus)
+    for name, times in (measure.commands(corpus) if with_commands else {}).items():
+        figures.setdefault(name, {}).update(times)
+    return figures
+
+
+def print_table(title: str, header: list[str], rows: Iterable[list[str]]) -> None:
+    print(f"\n### {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(row)} |")
+
+
+def ratio_rows(results: Results) -> Iterable[list[str]]:
+    for title, ours, peer, step in RATIOS:
+        ratios = {
+            corpus: figures[peer][step] / figures[ours][step]
+            for corpus, figures in results.items()
+            if step in figures.get(peer, ()) and step in figures.get(ours, ())
+        }
+        if ratios:
+            cells = [f"{ratios[corpus]:.1f}" if corpus in ratios else "" for corpus in results]
+            yield [title, peer, *cells, f"**{geometric_mean(ratios.values()):.1f}**"]
+
+
+def figure_rows(results: Results, template: str) -> Iterable[list[str]]:
+    for name in CONTENDERS:
+        found = [figures.get(name, {}) for figures in results.values()]
+        if any("fit" in figures for figures in found):
+            yield [name, *(template.format(**each) if each else "" for each in found)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds a folder for each corpus")
+    parser.add_argument("--corpora", nargs="+", metavar="NAME", help="default: the usual six")
+    parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
+    parser.add_argument("--no-commands", action="store_true", help="skip the whole processes")
+    arguments = parser.parse_args()
+    found = sorted(path.parent.name for path in arguments.folder.glob("*/train.parquet"))
+    corpora = arguments.corpora or [name for name in USUAL if name in found] or found
+    if not corpora or set(corpora) - set(found):
+        parser.error(f"{arguments.folder} has these corpora: {', '.join(found) or 'none'}")
+
+    results = {
+        name: run(arguments.folder.resolve() / name, arguments.only, not arguments.no_commands)
+        for name in corpora
+    }
+    header = ["Work", "Peer", *corpora, "Geometric mean"]
+    print_table(f"Times as fast as the peer, on {CORES} cores", header, ratio_rows(results))
+    for title, template in (
+        ("Micro-F1 (accuracy, for one label each) / macro-F1", "{micro:.1%} / {macro:.1%}"),
+        ("Seconds to fit / to predict", "{fit:.2f} / {predict:.3f}"),
+        ("Peak memory of the process, MB", "{peak:.0f}"),
+    ):
+        print_table(title, ["", *corpora], figure_rows(results, template))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The command line. Each command imports what is heavy only once it runs."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import sortal
+from sortal.base.errors import SortalError
+from sortal.cli import evaluate, info, predict, terminal, train
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (train.train, predict.predict, evaluate.evaluate, info.info):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    """Turn labelled text into a classifier.
+
+    \b
+    Example:
+      sortal train tickets.csv -o tickets.sortal
+      echo "My card never came" | sortal predict tickets.sortal
+    """
+    if version or not context.invoked_subcommand:
+        print(f"sortal {sortal.__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and return its exit status."""
+    logger, notes = logging.getLogger("sortal"), terminal.NoteHandler()
+    logger.addHandler(notes)
+    try:
+        with terminal.progress_bars():
+            status = app(arguments, prog_name="sortal", standalone_mode=False)
+        sys.stdout.flush()
+    except (SortalError, OSError) as error:
+        terminal.note(f"Error: {error}")
+        return 2
+    except typer.TyperException as error:
+        terminal.note(f"Error: {error.format_message()}\nAdd --help to see the options.")
+        return 2
+    finally:
+        logger.removeHandler(notes)
+    return int(status or 0)
+
+
+def main() -> None:
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `sortal predict | head` ends quietly
+    gc.set_threshold(200_000)  # importing Numba makes many objects, and no garbage
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    # An orderly exit would wait for interrupted kernels, and spend a tenth of a second on teardown.
+    sys.stderr.flush()
+    os._exit(status)

@@ -1,0 +1,52 @@
+"""`sortal evaluate`."""
+
+from typer import Context
+
+from sortal.cli import options, reports
+from sortal.cli.terminal import note, plural, print_json, printable
+
+
+def evaluate(
+    context: Context,
+    model: options.ModelPath,
+    data: options.LabelledPath,
+    text: options.Text = None,
+    label: options.Label = None,
+    json: options.Json = False,
+    id: options.Id = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    label_separator: options.LabelSeparator = None,
+    single_label: options.SingleLabel = False,
+    threads: options.Threads = None,
+) -> None:
+    """Measure a model on labelled text that it has not seen.
+
+    \b
+    Example:
+      sortal evaluate tickets.sortal last-week.csv
+    """
+    import sortal
+
+    classifier = sortal.load(model, threads=threads)
+    known = classifier.model
+    corpus = options.read_labelled(
+        data,
+        context,
+        known_fields=known.index.fields,
+        known_labels=known.labels,
+        multilabel=known.form != "single",
+    )
+    report = sortal.evaluate(classifier, corpus.fields, corpus.label_series)
+    if unseen := report.unseen_labels:
+        note(f"Labels that the model never learned count as misses: {', '.join(unseen)}.")
+    if json:
+        print_json(report.to_dict())
+        return
+    print(printable(f"{plural(report.documents, 'document')} from {data}"), end="\n\n")
+    reports.print_headline(report)
+    print(f"Calibration error {report.calibration_error:.3f}\n")
+    reports.print_per_label(report)
+    if not report.multilabel:
+        print()
+        reports.print_confusion(report)

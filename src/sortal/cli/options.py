@@ -1,0 +1,64 @@
+"""Arguments and options that several commands take, so that each has one name and one help."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+from sortal.base.errors import OptionError
+from sortal.cli.terminal import note
+
+if TYPE_CHECKING:
+    from sortal.corpus.corpus import Corpus
+
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file made by `sortal train`.")]
+LabelledPath = Annotated[
+    Path,
+    Argument(
+        metavar="DATA",
+        help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx, fastText lines or a folder.",
+    ),
+]
+Text = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="The column of text. Repeat it for several.")
+]
+Label = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="The column of labels. Repeat it for one 0/1 column a label."),
+]
+Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that names each row.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The worksheet to read.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The encoding if not UTF-8, such as cp1252.")
+]
+LabelSeparator = Annotated[
+    str | None, Option(metavar="TEXT", help="Split each label cell into several labels at this.")
+]
+SingleLabel = Annotated[bool, Option("--single-label", help="Never split a label cell.")]
+Threads = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: all cores]")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+_READING = ("text", "label", "id", "sheet", "encoding", "label_separator", "single_label")
+
+
+def read_labelled(path: Path, context: Context, **known: Any) -> "Corpus":
+    """Read DATA as the command's options say, and show the reader's notes."""
+    from sortal.corpus.reading import read
+
+    corpus = read(path, **{name: context.params[name] for name in _READING}, **known)
+    for message in corpus.notes:
+        note(message)
+    return corpus
+
+
+def check_output(output: Path, *inputs: Path | None) -> None:
+    """Refuse before any work is done."""
+    if output.is_dir():
+        raise OptionError(f"-o {output} is a folder. Name a file.")
+    if not output.parent.is_dir():
+        raise OptionError(f"-o {output}: there is no folder {output.parent}.")
+    for path in inputs:
+        if path and path.exists() and output.is_file():
+            inside = path.is_dir() and output.resolve().is_relative_to(path.resolve())
+            if output.samefile(path) or (inside and output.suffix != ".sortal"):
+                raise OptionError(f"-o {output} would overwrite an input. Name another file.")

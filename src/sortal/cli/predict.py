@@ -1,0 +1,133 @@
+"""`sortal predict`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from io import BufferedIOBase
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+from typer import Argument, Option
+
+from sortal.base import progress
+from sortal.base.errors import OptionError
+from sortal.base.files import atomic_write
+from sortal.cli import options
+from sortal.cli.terminal import note, plural
+
+if TYPE_CHECKING:
+    from sortal.cli.predictions import Batch
+
+_FORMATS = ("jsonl", "csv", "tsv", "xlsx", "parquet", "table")
+_ENDINGS = {f".{name}": name for name in _FORMATS[:-1]} | {".ndjson": "jsonl", ".txt": "table"}
+
+
+def predict(
+    model: options.ModelPath,
+    data: Annotated[
+        Path | None,
+        Argument(metavar="[DATA]", help="A file or folder.  [default: standard input's lines]"),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write here, in the format of its ending."),
+    ] = None,
+    format: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help=f"{', '.join(_FORMATS)}.  [default: jsonl; table on a terminal]"
+        ),
+    ] = None,
+    text: options.Text = None,
+    id: options.Id = None,
+    top: Annotated[
+        int, Option(metavar="N", min=0, help="Scores in each JSON line; 0 is all.")
+    ] = 10,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    threads: options.Threads = None,
+) -> None:
+    """Label documents, a batch at a time, so that the input may be of any size.
+
+    \b
+    Examples:
+      sortal predict tickets.sortal inbox.csv -o labelled.csv
+      echo "My card never came" | sortal predict tickets.sortal
+    """
+    data = None if str(data) == "-" else data
+    format = _format(format, output)
+    if output:
+        options.check_output(output, model, data)
+    if not data and (text or id or sheet):
+        raise OptionError("Standard input has a document a line, and no columns. Name a DATA file.")
+
+    from sortal.classifier.classifier import load
+    from sortal.cli.predictions import write_predictions
+
+    classifier = load(model, threads=threads)
+    count = 0
+
+    def batches(advance: progress.Advance) -> Iterator["Batch"]:
+        nonlocal count
+        fields = classifier.model.index.fields
+        for batch in (
+            _from_file(data, text, id, sheet, encoding, fields) if data else _from_input(encoding)
+        ):
+            yield batch
+            count += len(batch.ids)
+            advance(len(batch.ids))
+
+    # Results that go to the terminal are their own sign of progress.
+    quiet = not output and sys.stdout.isatty()
+    with (
+        atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file,
+        progress.silent() if quiet else progress.step("Labelling") as advance,
+    ):
+        write_predictions(classifier, batches(advance), file, format, top)
+    if output:
+        note(f"Wrote {plural(count, 'prediction')} to {output}.")
+
+
+def _format(chosen: str | None, output: Path | None) -> str:
+    if chosen:
+        if chosen not in _FORMATS:
+            raise OptionError(f"--format cannot be {chosen!r}. Choose from: {', '.join(_FORMATS)}.")
+        if chosen in ("xlsx", "parquet") and not output:
+            raise OptionError(f"--format {chosen} needs a file. Name one with -o.")
+        return chosen
+    if not output:
+        return "table" if sys.stdout.isatty() else "jsonl"
+    if output.suffix.lower() not in _ENDINGS:
+        raise OptionError(f"-o {output} ends in none of {', '.join(_ENDINGS)}. Add --format.")
+    return _ENDINGS[output.suffix.lower()]
+
+
+def _from_file(
+    path: Path,
+    text: list[str] | None,
+    id: str | None,
+    sheet: str | None,
+    encoding: str | None,
+    fields: tuple[str, ...],
+) -> Iterator["Batch"]:
+    from sortal.cli.predictions import Batch
+    from sortal.corpus.reading import read_batches
+
+    for corpus in read_batches(
+        path, text=text, id=id, sheet=sheet, encoding=encoding, known_fields=fields
+    ):
+        for message in corpus.notes:
+            note(message)
+        yield Batch(corpus.ids, corpus.fields, corpus.frame)
+
+
+def _from_input(encoding: str | None) -> Iterator["Batch"]:
+    from sortal.cli.predictions import Batch
+    from sortal.corpus.decoding import stream_lines
+
+    if sys.stdin.isatty():
+        note("Type a document a line. Ctrl-D ends.")
+    first = 0
+    for lines in stream_lines(cast(BufferedIOBase, sys.stdin.buffer), "Standard input", encoding):
+        yield Batch(range(first, first + len(lines)), lines, None)
+        first += len(lines)

@@ -1,0 +1,129 @@
+"""Models and measures, put into words and tables."""
+
+from dataclasses import asdict
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+from sortal.cli.terminal import bold, percent, plural, print_table, printable
+
+if TYPE_CHECKING:
+    from sortal.classifier.model import Model
+    from sortal.measures.report import Report
+
+_WEAKEST_SHOWN = 3
+_LABELS_LISTED = 8
+_LARGEST_MATRIX = 25
+_CONFUSIONS_SHOWN = 15
+
+
+def describe(model: "Model") -> dict[str, Any]:
+    from sortal.classifier.model_file import storable
+
+    summary = model.summary
+    return {
+        "documents": summary.documents,
+        "labels": sorted(model.labels),
+        "label_counts": dict(zip(model.labels, summary.label_counts, strict=True)),
+        "multilabel": model.form != "single",
+        "fields": model.index.fields,
+        "method": summary.settings["method"],
+        "settings": storable(summary.settings),
+        "terms": model.index.width,
+        "blocks": [
+            {"name": block.name, "terms": len(block.vocabulary), **asdict(block.weigher.weighting)}
+            for block in model.index.blocks
+        ],
+        "estimate": summary.estimate and summary.estimate.to_dict(),
+    }
+
+
+def file_size(path: Path) -> str:
+    from rich.filesize import decimal
+
+    return decimal(path.stat().st_size)
+
+
+def print_training(model: "Model") -> None:
+    summary = model.summary
+    commonest = sorted(zip(model.labels, summary.label_counts, strict=True), key=lambda p: -p[1])
+    listed = [f"{label} {count:,}" for label, count in commonest[:_LABELS_LISTED]]
+    more = ", ..." * (len(commonest) > len(listed))
+    kind = "one a document" if model.form == "single" else "any number a document"
+    _paragraph(f"{plural(len(commonest), 'label')}, {kind}: {', '.join(listed)}{more}")
+    _paragraph(
+        f"Trained with {_as_options(summary.settings)}, on {plural(model.index.width, 'term')}."
+    )
+    if not (estimate := summary.estimate):
+        return
+    print(bold("\nQuality to expect on new text like this, from cross-validation"))
+    print_headline(estimate)
+    measured = [(row["f1"], label) for label, row in estimate.per_label.items() if row["support"]]
+    weakest = sorted(measured, key=lambda pair: pair[0])[: min(_WEAKEST_SHOWN, len(measured) - 1)]
+    if weakest:
+        _paragraph(
+            "Weakest labels, by F1: " + ", ".join(f"{name} {percent(f1)}" for f1, name in weakest)
+        )
+
+
+def print_headline(report: "Report") -> None:
+    baseline = f"(always naming the commonest label: {percent(report.baseline)})"
+    rows = [
+        ("Micro-F1" if report.multilabel else "Accuracy", percent(report.micro_f1), baseline),
+        ("Macro-F1", percent(report.macro_f1), ""),
+    ]
+    if report.multilabel:
+        rows.append(("Accuracy", percent(report.accuracy), "(all of a document's labels right)"))
+    if report.coverage < 1:
+        rows.append(("Coverage", percent(report.coverage), "(the rest are unsure)"))
+    print_table((), rows, "<><")
+
+
+def print_per_label(report: "Report") -> None:
+    measures = ("precision", "recall", "f1")
+    rows = [
+        (label, *(percent(row[name]) for name in measures), f"{row['support']:,}")
+        for label, row in report.per_label.items()
+    ]
+    rows += [
+        (
+            f"({kind} average)",
+            *(percent(getattr(report, f"{kind}_{name}")) for name in measures),
+            "",
+        )
+        for kind in ("micro", "macro")
+    ]
+    print_table(("Label", "Precision", "Recall", "F1", "Documents"), rows)
+
+
+def print_confusion(report: "Report") -> None:
+    labels = report.labels
+    if len(labels) > _LARGEST_MATRIX:
+        print(bold("Commonest confusions") + " (--json has the whole matrix)")
+        worst = sorted(report.confused, key=lambda cell: -cell[2])[:_CONFUSIONS_SHOWN]
+        rows = [(labels[true], labels[given], count) for true, given, count in worst]
+        print_table(("True label", "Predicted", "Documents"), rows, "<<")
+    elif (matrix := report.confusion) is not None:
+        print(bold("Confusion matrix") + " (rows are true labels, columns predicted ones)")
+        numbers = [str(number) for number in range(1, len(labels) + 1)]
+        lines = zip(numbers, labels, matrix.tolist(), strict=True)
+        print_table(
+            ("", "", *numbers),
+            ((number, label, *(n or "." for n in counts)) for number, label, counts in lines),
+            "><",
+        )
+
+
+def _as_options(settings: dict[str, Any]) -> str:
+    def option(name: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return f"--{'no-' * (not value)}{name}"
+        if isinstance(value, list | tuple):
+            value = "-".join(map(str, value)) if "ngrams" in name else "(a list)"
+        return f"--{name} {value:g}" if isinstance(value, float) else f"--{name} {value}"
+
+    return " ".join(option(name.replace("_", "-"), value) for name, value in settings.items())
+
+
+def _paragraph(text: str) -> None:
+    print(fill(printable(text), 100, subsequent_indent="  ", break_on_hyphens=False))

@@ -1,0 +1,101 @@
+"""What people read: tables and figures on standard output, notes and progress on standard error."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from threading import Lock
+from typing import Any
+
+from sortal.base import progress
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    """Users' text with its control characters spelled out, so that it cannot steer the terminal."""
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], str(text))
+
+
+def note(message: str) -> None:
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+class NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def percent(share: float | None) -> str:
+    return "n/a" if share is None else f"{share:.1%}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def fitted(text: object, width: int) -> str:
+    """Users' text in exactly `width` cells of the terminal."""
+    from rich.cells import cell_len, set_cell_size
+
+    text = printable(text)
+    return (
+        set_cell_size(text, width)
+        if cell_len(text) <= width
+        else set_cell_size(text, width - 1) + "…"
+    )
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "<") -> None:
+    """`align` has < or > for the first columns. The rest hold figures, and go to the right."""
+    from rich.cells import cell_len
+
+    lines = [list(map(printable, row)) for row in (header, *rows) if row]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        cells = (
+            format(cell, f"{side}{width + len(cell) - cell_len(cell)}") if width else ""
+            for cell, width, side in zip(line, widths, align.ljust(len(widths), ">"), strict=False)
+        )
+        text = "  ".join(cells).rstrip()
+        print(bold(text) if header and not number else text)
+
+
+def bold(text: str) -> str:
+    return f"\x1b[1m{text}\x1b[0m" if sys.stdout.isatty() else text
+
+
+def progress_bars() -> AbstractContextManager[None]:
+    return progress.shown_by(_Bar().show) if sys.stderr.isatty() else nullcontext()
+
+
+class _Bar:
+    """Shows the outermost step under way, and leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self._showing = Lock()
+
+    @contextmanager
+    def show(self, name: str, total: int | None) -> Iterator[progress.Advance]:
+        if not self._showing.acquire(blocking=False):
+            yield lambda _: None
+            return
+        from rich import progress as bars
+        from rich.console import Console
+
+        count = bars.TaskProgressColumn() if total else bars.TextColumn("{task.completed:,}")
+        columns = "{task.description}", bars.BarColumn(), count, bars.TimeElapsedColumn()
+        try:
+            with bars.Progress(
+                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+            ) as display:
+                task = display.add_task(name, total=total)
+                yield lambda units: display.advance(task, units)
+        finally:
+            self._showing.release()
