@@ -89,7 +89,7 @@ def test_custom_tokenizer():
 
 @pytest.mark.parametrize("option", ["stop_words", "stem"])
 def test_unknown_language(option):
-    with pytest.raises(OptionError, match="Choose from.*english"):
+    with pytest.raises(OptionError, match=r"Choose from.*english"):
         terms("text", **{option: "klingon"})
 
 

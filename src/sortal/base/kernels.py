@@ -4,14 +4,16 @@ Kernels do not check bounds. Where a hot loop casts an index with `uint64`, it i
 test for a negative index that Numba would otherwise make.
 """
 
-import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, event, types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
+
+from sortal.base.kernel_cache import KernelCache
 
 if TYPE_CHECKING:
     uint64 = int
@@ -27,7 +29,10 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL."""
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
@@ -58,23 +63,3 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         builder.call(fetch, [pointer, for_reading, keep_close, data_cache])
 
     return types.void(array, types.int64), generate
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the wait, once. Loading a kernel from disk raises no such event."""
-
-    said = False
-
-    def on_start(self, happening: Any) -> None:
-        module = getattr(happening.data["dispatcher"].py_func, "__module__", None) or ""
-        if not self.said and module.startswith("sortal."):
-            self.said = True
-            logging.getLogger("sortal").warning(
-                "Sortal is compiling for this machine. Later runs start at once."
-            )
-
-    def on_end(self, happening: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())

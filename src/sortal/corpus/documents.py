@@ -204,8 +204,8 @@ def _from_polars(fields: tuple[str, ...], columns: "list[pl.Series]") -> Documen
     if any(column.dtype != pl.String for column in columns):
         return _from_lists(fields, [column.to_list() for column in columns])
     frame = pl.DataFrame({str(at): column.fill_null("") for at, column in enumerate(columns)})
-    sizes = np.sum([column.str.len_chars().to_numpy() for column in frame], 0, np.int64)
-    return Documents(fields, frame, sizes)
+    sizes = (column.str.len_chars().to_numpy().astype(np.int64) for column in frame)
+    return Documents(fields, frame, reduce(np.add, sizes))
 
 
 def _from_lists(fields: tuple[str, ...], columns: list[list[Any]]) -> Documents:

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from sortal.base import progress
-from sortal.base.arrays import Array
+from sortal.base.arrays import Array, Growing
+from sortal.base.kernels import kernel, uint64
 from sortal.base.sparse import Rows
 from sortal.base.threads import even_slices, parallel_map, thread_count
 from sortal.corpus.documents import Documents
@@ -50,35 +51,40 @@ def count_terms(documents: Documents, terms: Terms, threads: int | None) -> Coun
     runs = [chunks[run] for run in even_slices(np.ones(len(chunks)), threads)]
     lengths = np.empty(len(documents), np.int64)
 
-    def count_run(run: list[slice]) -> tuple[Vocabulary, list[tuple[slice, Array, Array]]]:
-        vocabulary, pieces = Vocabulary(), []
+    def count_run(run: list[slice]) -> tuple[Vocabulary, Growing, Growing]:
+        vocabulary, columns, counts = Vocabulary(), Growing(np.int32), Growing(np.float32)
         for rows in run:
             tally = terms.tally(documents.take(rows))
             lengths[rows] = np.diff(tally.offsets)
-            numbers = vocabulary.add(tally.hashes, tally.spellings)
-            pieces.append((rows, numbers, tally.counts.copy()))
+            if rows is run[0]:  # guess high: outgrown arrays are copied, and the process keeps them
+                ahead = documents.sizes[rows.start : run[-1].stop if rows.start else None].sum()
+                entries = int(1.5 * len(tally.counts) * ahead / (documents.sizes[rows].sum() + 1))
+                columns.reserve(entries)
+                counts.reserve(entries)
+                vocabulary.reserve(entries // 4)
+            columns.extend(vocabulary.add(tally.hashes, tally.spellings))
+            counts.extend(tally.counts)
             advance(rows.stop - rows.start)
-        return vocabulary, pieces
+        return vocabulary, columns, counts
 
     with progress.step("Indexing", len(documents)) as advance:
-        vocabularies, pieces = zip(*parallel_map(count_run, runs, threads), strict=True)
-    vocabulary = vocabularies[0]
-    renumbered = [None, *(vocabulary.add(v.hashes, v.spellings) for v in vocabularies[1:])]
-    del vocabularies
-    matrix = Rows.with_room(lengths, len(vocabulary))
-    np.add(matrix.starts, lengths, out=matrix.ends)
-
-    def place_run(run: int) -> None:
-        numbering = renumbered[run]
-        while pieces[run]:
-            rows, numbers, counts = pieces[run].pop()
-            start = matrix.starts[rows.start] if len(numbers) else 0
-            entries = slice(start, start + len(numbers))
-            matrix.columns[entries] = numbers if numbering is None else numbering.take(numbers)
-            matrix.values[entries] = counts
-
-    parallel_map(place_run, range(len(runs)), threads)
+        (vocabulary, columns, counts), *later = parallel_map(count_run, runs, threads)
+    while later:  # each piece is freed as soon as it is merged
+        other, more_columns, more_counts = later.pop(0)
+        _renumber(more_columns.array, vocabulary.absorb(other))
+        del other
+        columns.extend(more_columns.array)
+        del more_columns
+        counts.extend(more_counts.array)
+    ends = np.cumsum(lengths)
+    matrix = Rows(ends - lengths, ends, columns.array, counts.array, len(vocabulary))
     return Counts(matrix, vocabulary)
+
+
+@kernel
+def _renumber(columns: Array, numbers: Array) -> None:
+    for at in range(len(columns)):
+        columns[at] = numbers[uint64(columns[at])]
 
 
 def count_known(documents: Documents, terms: Terms, vocabulary: Vocabulary) -> Rows:

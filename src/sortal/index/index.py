@@ -48,7 +48,7 @@ class Index:
 
     def transform(self, documents: Documents) -> Rows:
         counts = [count_known(documents, block.terms, block.vocabulary) for block in self.blocks]
-        return weigh([block.weigher for block in self.blocks], counts)
+        return weigh([block.weigher for block in self.blocks], counts, spent=True)
 
     def feature_names(self) -> list[str]:
         """Each column's term. Beyond the first block, the block's name comes before it."""
@@ -98,7 +98,7 @@ class CountedCorpus:
             Block(recipe.name, recipe.terms, vocabulary.subset(weigher.kept), weigher.pruned())
             for recipe, vocabulary, weigher in zip(recipes, vocabularies, weighers, strict=True)
         )
-        return Index(self.documents.fields, blocks), weigh(weighers, matrices, self._threads)
+        return Index(self.documents.fields, blocks), weigh(weighers, matrices, self._threads, spent=True)
 
     def _weighers(self, recipes: Sequence[BlockRecipe], counts: Sequence[Rows]) -> list[Weigher]:
         return [

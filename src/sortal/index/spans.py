@@ -1,6 +1,6 @@
 """Many short strings as spans of one buffer, and the hash that is a term's identity."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,18 +35,7 @@ class Spans(NamedTuple):
         text = np.frombuffer(bytearray().join([*encoded, bytes(PADDING)]), np.uint8)
         return cls.end_to_end(text, np.fromiter(map(len, encoded), np.int32, len(encoded)))
 
-    @classmethod
-    def join(cls, pieces: Sequence["Spans"]) -> "Spans":
-        if len(pieces) < 2:
-            return pieces[0] if pieces else cls.of([])
-        joined = cls(*map(np.concatenate, zip(*pieces, strict=True)))
-        first = offset = 0
-        for piece in pieces:
-            joined.starts[first : first + len(piece.starts)] += offset
-            first, offset = first + len(piece.starts), offset + len(piece.text)
-        return joined
-
-    def take(self, chosen: Array) -> "Spans":
+    def take(self, chosen: Array | slice) -> "Spans":
         return Spans(self.text, self.starts[chosen], self.lengths[chosen])
 
     def packed(self) -> "Spans":

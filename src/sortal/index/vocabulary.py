@@ -1,17 +1,20 @@
 """Terms, numbered in the order in which they were first met, and found by their hashes."""
 
+from typing import Any
+
 import numpy as np
 
-from sortal.base.arrays import Array
+from sortal.base.arrays import Array, Growing
 from sortal.base.kernels import kernel, prefetch, uint64
 from sortal.base.sparse import DROPPED
-from sortal.index.spans import Spans
+from sortal.index.spans import PADDING, Spans
 
-# A slot holds the low half of a hash above the term's number plus one, or 0. The hash's high half
-# picks the slot.
-_HALF = np.uint64(32)
-_NUMBER = np.uint64(0xFFFFFFFF)
-_LOOK_AHEAD = 24
+# A hash's high half picks the slot. A slot is 0, or a term's number plus one, under as many bits of
+# its hash's low half as there is room for.
+_HALF, _LOW_HALF = np.uint64(32), np.uint64(0xFFFFFFFF)
+_LOOK_AHEAD = 32
+_BATCH = 1 << 16
+_USUAL_BYTES = 16  # of a term's spelling, at the most
 
 
 class Vocabulary:
@@ -19,11 +22,12 @@ class Vocabulary:
         """Start with the given distinct terms, in their order."""
         self._size = 0
         self._hashes = np.empty(0, np.uint64)
-        self._slots = np.zeros(2, np.uint64)
-        self._pieces: list[Spans] = []
+        self._slots = np.zeros(2, np.uint32)
+        self._text, self._lengths = Growing(np.uint8), Growing(np.int32)
+        self._text.extend(np.zeros(PADDING, np.uint8))
         if spellings is not None:
             self._number(spellings.hashes(), sparseness=3)
-            self._pieces = [spellings]
+            self._spell(spellings)
 
     def __len__(self) -> int:
         return self._size
@@ -34,12 +38,14 @@ class Vocabulary:
 
     @property
     def spellings(self) -> Spans:
-        self._pieces = [Spans.join(self._pieces)]
-        return self._pieces[0]
+        return Spans.end_to_end(self._text.array, self._lengths.array)
 
     def subset(self, kept: Array) -> "Vocabulary":
         """The terms that a mask keeps."""
-        return self if kept.all() else Vocabulary(self.spellings.take(kept).packed())
+        return self if kept.all() else Vocabulary(self.spellings.take(kept))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_hashes": self.hashes}
 
     def find(self, hashes: Array) -> Array:
         """Each term's number, or DROPPED if it is unknown. Any number of threads may call this."""
@@ -50,25 +56,47 @@ class Vocabulary:
     def add(self, hashes: Array, spellings: Spans) -> Array:
         """Each term's number. Unknown terms get the next numbers."""
         numbers, new = self._number(hashes)
-        self._pieces.append(spellings.take(new).packed())
+        self._spell(spellings.take(new))
         return numbers
 
+    def absorb(self, other: "Vocabulary") -> Array:
+        """Add the terms of a vocabulary, which is of no use afterwards, and give their numbers."""
+        del other._slots
+        hashes, spellings = other.hashes, other.spellings
+        numbers = np.empty(len(other), np.int32)
+        for start in range(0, len(other), _BATCH):
+            batch = slice(start, start + _BATCH)
+            numbers[batch] = self.add(hashes[batch], spellings.take(batch))
+        return numbers
+
+    def _spell(self, spellings: Spans) -> None:
+        self._text.extend(spellings.packed().text, overlap=PADDING)
+        self._lengths.extend(spellings.lengths)
+
     def _number(self, hashes: Array, sparseness: float = 1.5) -> tuple[Array, Array]:
-        self._reserve(self._size + len(hashes), sparseness)
+        self._make_room(self._size + len(hashes), sparseness)
         numbers, new = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int64)
         added = _look_up(hashes, self._slots, self._hashes, self._size, numbers, new)
         self._size += added
         return numbers, new[:added]
 
-    def _reserve(self, terms: int, sparseness: float) -> None:
-        if terms <= len(self._hashes):
-            return
-        known = self.hashes
-        slots = 1 << int(sparseness * terms).bit_length()
-        self._slots = np.zeros(slots, np.uint64)
-        self._hashes = np.empty(slots * 2 // 3 + 1, np.uint64)
-        self._size = 0
-        self._number(known)
+    def reserve(self, terms: int) -> None:
+        """Set aside room, which takes no memory until terms fill it."""
+        self._lengths.reserve(terms)
+        self._text.reserve(terms * _USUAL_BYTES)
+        if terms > len(self._hashes):
+            known, self._hashes = self.hashes, np.empty(terms, np.uint64)
+            self._hashes[: len(known)] = known
+
+    def _make_room(self, terms: int, sparseness: float) -> None:
+        if terms > len(self._hashes):
+            self.reserve(max(terms, 2 * self._size))
+        if terms * sparseness >= len(self._slots):
+            known, self._size = self.hashes, 0
+            del self._slots
+            self._slots = np.zeros(1 << int(sparseness * terms).bit_length(), np.uint32)
+            for start in range(0, len(known), _BATCH):
+                self._number(known[start : start + _BATCH])
 
 
 _NO_ROOM = np.empty(0, np.int64)
@@ -84,11 +112,13 @@ def _look_up(
     for at in range(len(hashes)):
         if at + _LOOK_AHEAD < len(hashes):
             prefetch(slots, hashes[uint64(at + _LOOK_AHEAD)] >> _HALF & mask)
+            likely = slots[hashes[uint64(at + _LOOK_AHEAD // 2)] >> _HALF & mask] & mask
+            prefetch(known, likely - uint64(1))
         key = hashes[uint64(at)]
-        slot, tag = key >> _HALF & mask, key << _HALF
+        slot, tag = key >> _HALF & mask, key & _LOW_HALF & ~mask
         while slots[slot]:
             number = (slots[slot] ^ tag) - uint64(1)
-            if number < _NUMBER and known[number] == key:
+            if number < mask and known[number] == key:
                 numbers[uint64(at)] = number
                 break
             slot = (slot + uint64(1)) & mask

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.kernels import kernel, uint64
+from sortal.base.kernels import kernel, prefetch, uint64
 from sortal.base.sparse import DROPPED, Rows, renumbering
 
 TF = ("binary", "count", "max", "log", "bm25")
@@ -43,7 +44,7 @@ class Weigher:
     mean_length: float
     # Where each term's column goes. Empty if all stay where they are.
     targets: Array = field(init=False)
-    idf: Array = field(init=False)
+    idf: Array = field(init=False)  # 0 for a term that is not kept
     width: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -52,7 +53,7 @@ class Weigher:
         idf = IDF[self.weighting.idf](self.frequencies.astype(np.float32), self.documents)
         vars(self).update(
             targets=_UNCHANGED if width == len(kept) else renumbering(kept),
-            idf=idf,
+            idf=idf * kept,
             width=width,
         )
 
@@ -70,12 +71,16 @@ class Weigher:
         return replace(self, frequencies=self.frequencies[self.kept]) if len(self.targets) else self
 
 
-def weigh(weighers: Sequence[Weigher], counts: Sequence[Rows], threads: int | None = 1) -> Rows:
-    """The weighted blocks side by side."""
-    lengths = counts[0].lengths
-    for block in counts[1:]:
-        lengths += block.lengths
-    out = Rows.with_room(lengths, sum(weigher.width for weigher in weighers))
+def weigh(
+    weighers: Sequence[Weigher], counts: Sequence[Rows], threads: int | None = 1, spent: bool = False
+) -> Rows:
+    """The weighted blocks side by side. Counts that are `spent` may be overwritten."""
+    width = sum(weigher.width for weigher in weighers)
+    if spent and len(counts) == 1:
+        starts, _, columns, values, _ = counts[0]
+        out = Rows(starts, starts.copy(), columns, values, width)
+    else:
+        out = Rows.with_room(reduce(np.add, (block.lengths for block in counts)), width)
 
     def fill(rows: slice) -> None:
         first_column = 0
@@ -89,7 +94,7 @@ def weigh(weighers: Sequence[Weigher], counts: Sequence[Rows], threads: int | No
             )  # fmt: skip
             first_column += weigher.width
 
-    out.map_slices(fill, threads)
+    counts[0].map_slices(fill, threads)
     return out
 
 
@@ -110,37 +115,47 @@ def _append_weights(
     out_columns: Array,
     out_values: Array,
 ) -> None:
-    if len(idf) == 0:
-        return
+    # Several short loops and no unpredictable branch, so that many cache misses overlap.
     for row in range(len(starts)):
         largest = length = 0.0
         if tf in (_MAX, _BM25):
             for at in range(starts[row], ends[row]):
                 largest, length = max(largest, counts[at]), length + counts[at]
-        saturation = _BM25_K1 * (1 - _BM25_B + _BM25_B * length / mean_length)
+
         first = end = out_ends[row]
-        squares = 0.0
         for at in range(starts[row], ends[row]):
             column, count = columns[uint64(at)], counts[uint64(at)]
-            if tf == _LOG:
-                weight = _LOG_TF[uint64(count)] if count < len(_LOG_TF) else 1 + np.log(count)
-            elif tf == _BINARY:
-                weight = 1.0
-            elif tf == _MAX:
-                weight = count / largest
-            elif tf == _BM25:
-                weight = count * (_BM25_K1 + 1) / (count + saturation)
-            else:
-                weight = count
-            source = uint64(max(column, 0))
-            target = targets[source] if len(targets) else column
-            known = (column != DROPPED) & (target != DROPPED)
-            weight *= idf[source]
-            # Written even if unknown, then overwritten: cheaper than a branch.
-            out_columns[uint64(end)], out_values[uint64(end)] = first_column + target, weight
-            squares += weight * weight * known
-            end += known
-        factor = np.float32(scale / np.sqrt(squares) if normalize and squares else scale)
+            prefetch(idf, column)
+            out_columns[uint64(end)], out_values[uint64(end)] = column, count
+            end += column != DROPPED
+
+        if tf == _LOG:
+            for at in range(first, end):
+                count = out_values[uint64(at)]
+                small = count < len(_LOG_TF)
+                out_values[uint64(at)] = _LOG_TF[uint64(np.int32(count))] if small else 1 + np.log(count)
+        elif tf != _COUNT:
+            saturation = _BM25_K1 * (1 - _BM25_B + _BM25_B * length / mean_length)
+            for at in range(first, end):
+                count = out_values[uint64(at)]
+                if tf == _BM25:
+                    out_values[uint64(at)] = count * (_BM25_K1 + 1) / (count + saturation)
+                else:
+                    out_values[uint64(at)] = count / largest if tf == _MAX else 1
+
+        squares = 0.0
         for at in range(first, end):
-            out_values[uint64(at)] *= factor
-        out_ends[row] = end
+            column = uint64(out_columns[uint64(at)])
+            weight = out_values[uint64(at)] * idf[column]
+            out_values[uint64(at)] = weight
+            squares += weight * weight
+            if len(targets):
+                out_columns[uint64(at)] = targets[column]
+
+        factor = np.float32(scale / np.sqrt(squares) if normalize and squares else scale)
+        kept = first
+        for at in range(first, end):
+            target, weight = out_columns[uint64(at)], out_values[uint64(at)]
+            out_columns[uint64(kept)], out_values[uint64(kept)] = first_column + target, weight * factor
+            kept += target != DROPPED
+        out_ends[row] = kept
