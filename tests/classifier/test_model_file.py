@@ -85,7 +85,8 @@ def test_the_refusal_says_why(path, change, message):
 )
 def test_a_valid_checksum_does_not_make_an_index_trusted(path, section, change):
     description, sections = container.read(path)
-    container.write(path, description, sections | {section: change(sections[section])})
+    sections[section] = change(sections[section])
+    container.write(path, container.Contents(description, sections))
     with pytest.raises(ModelFileError, match="contents disagree"):
         sortal.load(path)
 

@@ -7,7 +7,6 @@ each named section, a SHA-256 of the header itself, and the caller's description
 import hashlib
 import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,19 +31,24 @@ class Contents(NamedTuple):
     sections: dict[str, Array]
 
 
-def write(path: StrPath, description: Mapping[str, Any], sections: Mapping[str, Array]) -> None:
-    arrays = {name: np.ascontiguousarray(array) for name, array in sections.items()}
-    metadata = {
-        "format": FORMAT,
-        "checksum": _BLANK.decode(),
-        "sections": {name: _digest(array) for name, array in arrays.items()},
-        "description": description,
-    }
-    data = safetensors.numpy.save(arrays, {"sortal": json.dumps(metadata, separators=(",", ":"))})
+def write(path: StrPath, contents: Contents) -> None:
+    data = serialised(contents)
     header = data[: _header_size(data)]
     with atomic_write(path) as file:
         file.write(header.replace(_BLANK, _digest(header).encode(), 1))
         file.write(memoryview(data)[len(header) :])
+
+
+def serialised(contents: Contents) -> bytes:
+    """The file, with its header's own checksum still blank."""
+    arrays = {name: np.ascontiguousarray(array) for name, array in contents.sections.items()}
+    metadata = {
+        "format": FORMAT,
+        "checksum": _BLANK.decode(),
+        "sections": {name: _digest(array) for name, array in arrays.items()},
+        "description": contents.description,
+    }
+    return safetensors.numpy.save(arrays, {"sortal": json.dumps(metadata, separators=(",", ":"))})
 
 
 def read(path: StrPath) -> Contents:

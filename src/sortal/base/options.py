@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, Self
@@ -57,6 +58,13 @@ def number(name: str, value: Any, lowest: float, highest: float) -> float:
     if isinstance(value, Real) and lowest <= float(value) <= highest:
         return float(value)
     raise OptionError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
+
+
+def byte_size(name: str, value: Any) -> int:
+    """A number of bytes, or text such as "2MB"."""
+    if not (match := re.fullmatch(r"(\d+\.?\d*) ?(?:([kmg])(i?))?b?", str(value).strip().lower())):
+        raise OptionError(f"{name} must be a size such as 2MB or 500kB, not {value!r}.")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
 
 
 def thread_option(value: Any) -> int | None:

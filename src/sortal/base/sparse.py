@@ -105,6 +105,11 @@ class Rows(NamedTuple):
         )
         return out
 
+    def to_mask(self) -> Array:
+        mask = np.zeros((self.height, self.width), bool)
+        mask[self.coordinates()] = True
+        return mask
+
     def to_scipy(self) -> "csr_matrix[np.float32]":
         from scipy.sparse import csr_matrix
 

@@ -2,27 +2,32 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.errors import InputError, NotFittedError
 from sortal.base.files import StrPath
-from sortal.base.options import Estimator, thread_option
+from sortal.base.options import Estimator, thread_option, whole_number
 from sortal.classifier.model import Model
 from sortal.classifier.model_file import load_model, save_model
 from sortal.classifier.result import Result
 from sortal.corpus.documents import Documents, as_documents
+from sortal.corpus.labels import Label
 from sortal.index.options import Orders
 from sortal.index.terms import Tokenizer
 from sortal.measures.report import Report
 
+if TYPE_CHECKING:
+    from sortal.classifier.explanation import Explanation
+
 Answer = TypeVar("Answer")
+Document = str | Mapping[str, str | None] | None
 
 
 class Classifier(Estimator):
-    """Learns to label texts. An option left at None takes the method's own value.
+    """Learns to label texts. An option left at None is tuned, or with `tune=False` the textbook's.
 
     >>> texts = ["my card never came", "the parcel is late", "refund this fee", "charged twice"]
     >>> clf = Classifier(tune=False).fit(texts, ["delivery", "delivery", "billing", "billing"])
@@ -37,6 +42,7 @@ class Classifier(Estimator):
         tune: bool = True,
         ngrams: Orders | None = None,
         char_ngrams: Orders | None = None,
+        word_share: float | None = None,
         min_df: int | None = None,
         tf: str | None = None,
         idf: str | None = None,
@@ -48,6 +54,13 @@ class Classifier(Estimator):
         tokenizer: Tokenizer | None = None,
         alpha: float | None = None,
         c: float | None = None,
+        ratio_power: float | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        thresholds: str | None = None,
+        optimize: str | None = None,
+        precision: float | None = None,
+        min_confidence: float | None = None,
+        max_size: int | str | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> None:
@@ -55,6 +68,7 @@ class Classifier(Estimator):
         self.tune = tune
         self.ngrams = ngrams
         self.char_ngrams = char_ngrams
+        self.word_share = word_share
         self.min_df = min_df
         self.tf = tf
         self.idf = idf
@@ -66,25 +80,51 @@ class Classifier(Estimator):
         self.tokenizer = tokenizer
         self.alpha = alpha
         self.c = c
+        self.ratio_power = ratio_power
+        self.class_weight = class_weight
+        self.thresholds = thresholds
+        self.optimize = optimize
+        self.precision = precision
+        self.min_confidence = min_confidence
+        self.max_size = max_size
         self.seed = seed
         self.threads = threads
 
-    def fit(self, texts: Any, labels: Any, sample_weight: Any = None) -> Self:
-        """A list of labels for each text, or a 0/1 matrix, makes the model multi-label."""
+    def fit(
+        self,
+        texts: Any,
+        labels: Any,
+        sample_weight: Any = None,
+        *,
+        validation: tuple[Any, Any] | None = None,
+    ) -> Self:
+        """A list of labels for each text, or a 0/1 matrix, makes the model multi-label.
+
+        `validation` is other texts and their labels. They then take the place of the folds in
+        setting the calibration, the thresholds and the confidence cut, and in the estimate.
+        """
         # Imported here, so that a process that only predicts starts sooner.
+        from sortal.classifier.labelled import labelled
         from sortal.classifier.recipe import check_options
         from sortal.classifier.training import train
-        from sortal.classifier.training_set import labelled
 
         options = self.get_params()
-        check_options(options)
-        self.model_ = train(options, labelled(texts, labels, sample_weight))
+        check_options(options, validation is not None)
+        if validation is not None and not (isinstance(validation, tuple | list) and len(validation) == 2):
+            raise InputError("validation must be a pair: (texts, labels).")
+        data = labelled(texts, labels, sample_weight)
+        recent = labelled(*validation, fields=data.documents.fields) if validation else None
+        self.model_ = train(options, data, recent)
         return self
 
     @property
     def model(self) -> Model:
+        """The trained model. `min_confidence` may be changed on it without training again."""
         if "model_" not in vars(self):
             raise NotFittedError("This Classifier is not trained. Call fit, or use sortal.load.")
+        if self.min_confidence != self.model_.summary.options.get("min_confidence"):
+            self.model_ = self.model_.with_cut(self.min_confidence)
+            self.precision = None
         return self.model_
 
     @property
@@ -98,11 +138,18 @@ class Classifier(Estimator):
         return self.model.summary.estimate
 
     def predict(self, texts: Any) -> Any:
-        """Each text's best label. Multi-label: a list of labels each, or a 0/1 matrix."""
+        """Each text's best label, or None where a confidence cut is set and the result is unsure.
+
+        Multi-label: a list of labels for each text, or a 0/1 matrix if that is what `fit` had.
+        """
         model = self.model
-        if model.form == "single":
+        if model.form == "single" and model.decider.cut is None:
             best = self.map(lambda chunk: model.margins(chunk).argmax(axis=1), texts)
             return self.classes_[np.concatenate(best)]
+        if model.form == "single":
+            pieces = self.map(lambda chunk: model.decide(chunk)[1::2], texts)
+            best, unsure = map(np.concatenate, zip(*pieces, strict=True))
+            return np.array([*model.labels, None], object)[np.where(unsure, -1, best)]
         if model.form == "matrix":
             return np.concatenate(self.map(lambda c: model.decide(c).assigned, texts), dtype=int)
         names = self.classes_
@@ -116,26 +163,34 @@ class Classifier(Estimator):
         """Margins by [text, label]. As in scikit-learn, two labels give only the second's."""
         margins: Array = np.concatenate(self.map(self.model.margins, texts))
         binary = self.model.form == "single" and margins.shape[1] == 2
-        return (
-            (margins[:, 1] - margins[:, 0]) / (1 + self.model.scorer.mirrored)
-            if binary
-            else margins
-        )
+        return margins[:, 1] - margins[:, 0] if binary else margins
 
-    def categorize(self, text: str | Mapping[str, str | None] | None) -> Result:
+    def categorize(self, text: Document) -> Result:
         """The decision on one document, with its scores."""
         if isinstance(text, list | tuple):
             raise InputError("categorize takes one document. For several, use categorize_all.")
         model = self.model
-        return Result(model.labels, model.decide(as_documents([text], model.index.fields)), 0)
+        return Result(model, model.decide(as_documents([text], model.index.fields)), 0)
 
     def categorize_all(self, texts: Any) -> list[Result]:
-        names = self.model.labels
+        model = self.model
         return [
-            Result(names, decisions, row)
-            for decisions in self.map(self.model.decide, texts)
+            Result(model, decisions, row)
+            for decisions in self.map(model.decide, texts)
             for row in range(len(decisions.best))
         ]
+
+    def explain(self, text: Document, label: Label | None = None) -> "Explanation":
+        """How each term moved the margin of `label`, by default the likeliest label."""
+        from sortal.classifier.explanation import explain
+
+        return explain(self.model, as_documents([text], self.model.index.fields), label)
+
+    def strongest_terms(self, count: int = 10) -> dict[Label, list[str]]:
+        """For each label, the words and phrases that speak for it most, and most often."""
+        from sortal.classifier.strongest import strongest_terms
+
+        return strongest_terms(self.model, whole_number("count", count, 0))
 
     def score(self, texts: Any, labels: Any) -> float:
         """Micro-F1, which with one label a document is accuracy."""
@@ -170,5 +225,7 @@ def load(
     classifier = Classifier(threads=threads)
     known = classifier.get_params().keys()
     classifier.set_params(**{k: v for k, v in model.summary.options.items() if k in known})
+    if isinstance(pairs := model.summary.options.get("class_weight"), list):
+        classifier.class_weight = dict(pairs)
     classifier.tokenizer, classifier.model_ = tokenizer, model
     return classifier

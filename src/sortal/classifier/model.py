@@ -1,16 +1,18 @@
 """A trained model: the index, the scorer and the decider. It never changes, so threads share it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.options import number
 from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Form, Label
-from sortal.decide.decider import EMPTY, SURE, UNKNOWN, Decider, Decisions
+from sortal.decide.decider import EMPTY, UNKNOWN, Decider, Decisions
 from sortal.index.counting import map_chunks
+from sortal.index.evidence import has_evidence
 from sortal.index.index import Index
 from sortal.learners.linear import LinearModel
 from sortal.measures.report import Report
@@ -24,9 +26,12 @@ class Summary:
 
     options: dict[str, Any]  # as the user gave them
     settings: dict[str, Any]  # as they were used
+    blend: dict[str, float]  # what was added to the method's margins, times how much
     documents: int
     label_counts: list[int]
-    estimate: Report | None
+    estimate: Report | None = None
+    validated: bool = False  # the estimate is from the user's validation data, and not from folds
+    size_cost: float | None = None  # the micro-F1 that `max_size` took off the estimate
 
 
 @dataclass(frozen=True)
@@ -41,12 +46,25 @@ class Model:
     def margins(self, documents: Documents) -> Array:
         return self.scorer.margins(self.index.transform(documents))
 
-    def decide(self, documents: Documents) -> Decisions:
+    def judge(self, documents: Documents) -> tuple[Array, Array]:
+        """The margins, and which documents give no evidence."""
         matrix = self.index.transform(documents)
-        unsure = np.where(matrix.ends > matrix.starts, SURE, UNKNOWN)
-        if len(rows := np.flatnonzero(unsure)):
-            unsure[rows[documents.take(rows).blank()]] = EMPTY
-        return self.decider.decide(self.scorer.margins(matrix), unsure)
+        evident = has_evidence(matrix, self.index.evidence)
+        unsure = np.zeros(len(evident), np.int64)
+        if np.count_nonzero(evident) < len(evident):
+            rows = np.flatnonzero(~evident)
+            unsure[rows] = np.where(documents.take(rows).blank(), EMPTY, UNKNOWN)
+        return self.scorer.margins(matrix), unsure
+
+    def decide(self, documents: Documents) -> Decisions:
+        return self.decider.decide(*self.judge(documents))
+
+    def with_cut(self, min_confidence: float | None) -> "Model":
+        """The model under another confidence cut. Its estimate was for the old one, so it goes."""
+        cut = None if min_confidence is None else number("min_confidence", min_confidence, 0, 1)
+        options = self.summary.options | {"min_confidence": min_confidence, "precision": None}
+        summary = replace(self.summary, options=options, estimate=None)
+        return replace(self, decider=replace(self.decider, cut=cut), summary=summary)
 
     def in_chunks(
         self, function: Callable[[Documents], Answer], documents: Documents, threads: int | None

@@ -4,9 +4,9 @@ A checksum shows accidents, not intent, and kernels do not check bounds. So load
 shape and index itself.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from sortal.base.options import flag, number, one_of, whole_number
 from sortal.classifier.model import Model, Summary
 from sortal.corpus.labels import Form
 from sortal.decide.decider import Decider
+from sortal.decide.exclusive import SIGNS, ExclusiveCalibration
+from sortal.decide.independent import IndependentCalibration
 from sortal.index.index import Block, Index
 from sortal.index.language import stemmer_name
 from sortal.index.spans import PADDING, Spans
@@ -30,7 +32,23 @@ from sortal.measures.report import Report
 _STATISTICS = "statistics."
 
 
+class FileSize(NamedTuple):
+    total: int
+    terms: int  # the part that shrinks with the vocabulary
+
+
 def save_model(model: Model, path: StrPath) -> None:
+    container.write(path, _contents(model))
+
+
+def file_size(model: Model) -> FileSize:
+    contents = _contents(model)
+    fixed = ("bias", "calibration", "thresholds")
+    terms = sum(array.nbytes for name, array in contents.sections.items() if name not in fixed)
+    return FileSize(len(container.serialised(contents)), terms)
+
+
+def _contents(model: Model) -> container.Contents:
     sections: dict[str, Array] = {}
     orders, first_column = [], 0
     for block in model.index.blocks:
@@ -45,7 +63,13 @@ def save_model(model: Model, path: StrPath) -> None:
         first_column += len(order)
     scorer = model.scorer.take(np.concatenate(orders))
     arrays = {name: getattr(scorer, name) for name in ("weights", "bias", "rows", "scales")}
-    sections |= {name: array for name, array in arrays.items() if array is not None}
+    decider, calibration = model.decider, model.decider.calibration
+    arrays["thresholds"] = decider.thresholds
+    if isinstance(calibration, IndependentCalibration):
+        arrays["calibration"] = calibration.coefficients
+    else:
+        arrays["calibration"] = np.append(calibration.sharpness, calibration.correction)
+    sections |= {name: _halved(array) for name, array in arrays.items() if array is not None}
     sections |= {_STATISTICS + name: array for name, array in scorer.statistics.items()}
     summary = model.summary
     description = {
@@ -54,6 +78,8 @@ def save_model(model: Model, path: StrPath) -> None:
         "fields": model.index.fields,
         "blocks": list(map(_describe, model.index.blocks)),
         "mirrored": scorer.mirrored,
+        "count": decider.count,
+        "cut": decider.cut,
         "summary": vars(summary)
         | {
             "options": storable(summary.options),
@@ -61,7 +87,7 @@ def save_model(model: Model, path: StrPath) -> None:
             "estimate": summary.estimate and asdict(summary.estimate),
         },
     }
-    container.write(path, description, sections)
+    return container.Contents(description, sections)
 
 
 def storable(options: dict[str, Any]) -> dict[str, Any]:
@@ -70,6 +96,8 @@ def storable(options: dict[str, Any]) -> dict[str, Any]:
     def plain(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
+        if isinstance(value, Mapping):  # as pairs, since JSON's keys are all strings
+            return [[plain(key), plain(item)] for key, item in value.items()]
         if isinstance(value, str) or not isinstance(value, Iterable):
             return "custom" if callable(value) else value
         return list(map(plain, sorted(value) if isinstance(value, set | frozenset) else value))
@@ -79,6 +107,16 @@ def storable(options: dict[str, Any]) -> dict[str, Any]:
 
 def _narrow(counts: Array) -> Array:
     return counts.astype(np.min_scalar_type(counts.max(initial=0)))
+
+
+def _halved(array: Array) -> Array:
+    """Float32 values in 16 bits, where that loses nothing."""
+    if array.dtype != np.float32 or not all(
+        abs(part).max(initial=0) < 2**16 - 16 and np.array_equal(part.astype(np.float16), part)
+        for part in (array[:100], array)
+    ):
+        return array
+    return array.astype(np.float16)
 
 
 def _describe(block: Block) -> dict[str, Any]:
@@ -126,7 +164,7 @@ def _model(
     summary = replace(
         summary, options=dict(summary.options), estimate=estimate and Report(**estimate)
     )
-    return Model(index, scorer, Decider(form != "single"), labels, form, summary)
+    return Model(index, scorer, _decider(stored, sections), labels, form, summary)
 
 
 def _block(
@@ -164,17 +202,30 @@ def _block(
     return Block(name, terms, vocabulary, Weigher(weighting, frequencies, documents, mean_length))
 
 
+def _decider(stored: dict[str, Any], sections: dict[str, Array]) -> Decider:
+    labels = len(stored["labels"])
+    count = whole_number("count", stored["count"], 1, labels)
+    cut = None if stored["cut"] is None else number("cut", stored["cut"], 0, 1)
+    if stored["form"] == "single":
+        figures = _section(sections, "calibration", "float64", 1 + SIGNS)
+        return Decider(ExclusiveCalibration(float(figures[0]), figures[1:]), cut=cut)
+    calibration = IndependentCalibration(_section(sections, "calibration", "float64", labels, 3))
+    thresholds = _section(sections, "thresholds", "float64", labels) if "thresholds" in sections else None
+    return Decider(calibration, thresholds, count, cut)
+
+
 def _scorer(mirrored: bool, sections: dict[str, Array], terms: int, labels: int) -> LinearModel:
     _require(labels == 2 or not mirrored, "mirrored")
     columns = labels - mirrored
-    weights = _section(sections, "weights", "float32 float64", None, columns)
+    weights = _section(sections, "weights", "int8 float32 float64", None, columns)
     height = len(weights) - spare_rows(columns)
     rows = scales = None
     if "rows" in sections:
         rows = _indices(sections, "rows", terms, 0, height - 1)
-        scales = _section(sections, "scales", "float32", terms)
     else:
         _require(height == terms, "weights")
+    if "scales" in sections:
+        scales = _section(sections, "scales", "float32", terms)
     statistics = {
         name.removeprefix(_STATISTICS): array
         for name, array in sections.items()
@@ -187,6 +238,7 @@ def _scorer(mirrored: bool, sections: dict[str, Array], terms: int, labels: int)
 def _section(sections: dict[str, Array], name: str, types: str, *shape: int | None) -> Array:
     """A section of one of `types` and of this shape, in which None is any size."""
     array = sections[name]
+    array = array.astype(np.float32) if array.dtype == np.float16 else array
     _require(array.dtype.name in types.split() and array.ndim == len(shape), name)
     _require(all(want in (None, size) for want, size in zip(shape, array.shape, strict=True)), name)
     _require(array.dtype.kind != "f" or bool(np.isfinite(array).all()), name)

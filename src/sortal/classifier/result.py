@@ -3,10 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from sortal.base.arrays import Array
 from sortal.base.errors import InputError
+from sortal.classifier.model import Model
 from sortal.corpus.labels import Label
 from sortal.decide.decider import REASONS, Decisions
 
@@ -14,8 +13,9 @@ from sortal.decide.decider import REASONS, Decisions
 class Result:
     """What `Classifier.categorize` says of a document."""
 
-    def __init__(self, names: list[Label], decisions: Decisions, row: int) -> None:
-        self._names, self._decisions, self._row = names, decisions, row
+    def __init__(self, model: Model, decisions: Decisions, row: int) -> None:
+        self._names, self._decider = model.labels, model.decider
+        self._decisions, self._row = decisions, row
 
     @property
     def unsure(self) -> str | None:
@@ -37,12 +37,8 @@ class Result:
     @cached_property
     def strength(self) -> dict[Label, float]:
         """Each label's probability over its threshold. Above 1 means assigned."""
-        probabilities = self._decisions.probabilities
-        thresholds = np.broadcast_to(self._decisions.thresholds, probabilities.shape)[self._row]
-        strength = probabilities[self._row] / thresholds
-        assigned = self._decisions.assigned[self._row]
-        # A tie for the best label, or an unsure result, must not break that promise.
-        return self._by_label(np.where(assigned, strength.clip(1 + 1e-9), strength.clip(max=1)))
+        probabilities, _, assigned, _ = (array[self._row] for array in self._decisions)
+        return self._by_label(self._decider.strength(probabilities, assigned))
 
     def in_category(self, label: Label) -> bool:
         if label not in self._names:

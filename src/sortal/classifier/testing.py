@@ -1,33 +1,28 @@
 """A model's answers on labelled documents, measured."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sortal.base.errors import InputError
+from sortal.base.errors import OptionError
+from sortal.classifier.labelled import labelled
 from sortal.classifier.model import Model
-from sortal.classifier.training_set import labelled
+from sortal.decide.thresholds import pcut
 from sortal.measures.report import Answers, Report, measure
 
 
-def test(model: Model, texts: Any, labels: Any, threads: int | None) -> Report:
-    documents, truth, _ = labelled(texts, labels, fields=model.index.fields)
-    if model.form == "single" and truth.form != "single" and (truth.matrix.lengths != 1).any():
-        raise InputError(
-            "The model gives each document one label, and these documents have several or none."
-        )
-    # A file's labels are text, even where the model learned them as numbers.
-    numbers: dict[Any, int] = {str(name): at for at, name in enumerate(model.labels)}
-    numbers |= {name: at for at, name in enumerate(model.labels)}
-    names = truth.names
-    if truth.form == "matrix" and names == list(range(len(model.labels))):
-        names = model.labels  # columns without names are in the order of the model's labels
-    unseen = [name for name in names if name not in numbers and str(name) not in numbers]
-    numbers |= {name: at for at, name in enumerate(unseen, len(model.labels))}
-    targets = np.array([numbers.get(name, numbers.get(str(name))) for name in names], np.int32)
+def test(model: Model, texts: Any, labels: Any, threads: int | None, by_priors: bool = False) -> Report:
+    data = labelled(texts, labels, fields=model.index.fields)
+    truth, names = data.truth_for(model.labels, model.decider.multilabel)
+    if by_priors:
+        if not model.decider.multilabel:
+            raise OptionError("pcut is for multi-label models, and this one gives one label each.")
+        chances = model.in_chunks(lambda c: model.decide(c).probabilities, data.documents, threads)
+        priors = np.array(model.summary.label_counts) / model.summary.documents
+        thresholds = pcut(np.concatenate(chances), priors)
+        model = replace(model, decider=replace(model.decider, thresholds=thresholds))
     answers = model.in_chunks(
-        lambda chunk: model.decider.answers(model.decide(chunk)), documents, threads
+        lambda chunk: model.decider.answers(model.decide(chunk)), data.documents, threads
     )
-    everything = [*model.labels, *unseen]
-    matrix = truth.matrix.project(targets, len(everything))
-    return measure(matrix, Answers.join(answers), everything, model.form != "single")
+    return measure(truth, Answers.join(answers), names, model.decider.multilabel)

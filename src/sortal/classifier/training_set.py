@@ -1,6 +1,6 @@
-"""Labelled documents, checked and counted, and the one routine that gives out-of-fold margins."""
+"""Training documents, counted once, and the one routine that gives out-of-fold margins."""
 
-import logging
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -8,80 +8,45 @@ import numpy as np
 
 from sortal.base import progress
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError
+from sortal.base.errors import InputError, OptionError
+from sortal.base.options import thread_option
 from sortal.base.sparse import Rows
 from sortal.base.threads import parallel_map
+from sortal.classifier.labelled import Labelled
+from sortal.classifier.pruning import worthiest_terms
 from sortal.classifier.recipe import Recipe
-from sortal.corpus.documents import Documents, as_documents
-from sortal.corpus.labels import Labels, as_labels
-from sortal.index.index import CountedCorpus
+from sortal.decide.decider import SURE, UNKNOWN
+from sortal.decide.policy import HeldOut
+from sortal.index.counted import ALL, CountedCorpus, Features
+from sortal.index.evidence import has_evidence
 from sortal.learners.learner import Problem
+from sortal.learners.linear import LinearModel
 from sortal.measures.folds import assign_folds
-
-FOLDS = 5
 
 # Shorter texts ("Okay.", "Thank you!") recur in real use, so their copies need not share a fold.
 _STOCK_PHRASE_CHARACTERS = 20
-_ROWS_NAMED = 5
 _ENOUGH_TO_SUSPECT_IDS = 10
 
 
-class Labelled(NamedTuple):
-    documents: Documents
-    labels: Labels
-    weights: Array
-
-
-def labelled(
-    texts: Any, labels: Any, weights: Any = None, fields: tuple[str, ...] | None = None
-) -> Labelled:
-    """Texts with their labels. Rows that lack either are skipped, and named in a warning."""
-    documents, targets = as_documents(texts, fields), as_labels(labels)
-    if len(documents) != len(targets):
-        raise InputError(f"There are {len(documents):,} texts but {len(targets):,} labels.")
-    row_weights = _row_weights(weights, len(documents))
-    blank = documents.blank()
-    unlabelled = (targets.matrix.lengths == 0) & (targets.form == "single") & ~blank
-    for skipped, lack in ((blank, "text"), (unlabelled, "label")):
-        if len(rows := np.flatnonzero(skipped)):
-            listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + ", ..." * (len(rows) > _ROWS_NAMED)
-            logging.getLogger("sortal").warning(
-                "Skipped %s without a %s, at position %s.", _documents(len(rows)), lack, listed
-            )
-    kept = np.flatnonzero(~blank & ~unlabelled & (row_weights > 0))
-    if not len(kept):
-        raise InputError("There is no document with both a text and a label.")
-    if len(kept) == len(documents):
-        return Labelled(documents, targets, row_weights)
-    return Labelled(documents.take(kept), targets.take(kept), row_weights[kept])
-
-
-def _documents(count: int) -> str:
-    return f"{count:,} document{'s' * (count != 1)}"
-
-
-def _row_weights(weights: Any, count: int) -> Array:
-    if weights is None:
-        return np.ones(count)
-    try:
-        values = np.asarray(weights, np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Row weights must be numbers ({error}).") from None
-    if values.shape != (count,):
-        raise InputError(f"There are {count:,} texts but {values.size:,} row weights.")
-    if len(bad := np.flatnonzero(~((values >= 0) & (values <= 1e12)))):
-        raise InputError(
-            f"Row weights run from 0 to 1e12, but number {bad[0]} is {values[bad[0]]}."
-        )
-    return values
+class Split(NamedTuple):
+    train: Array
+    test: Array
 
 
 class TrainingSet:
-    def __init__(self, data: Labelled, seed: int, threads: int | None) -> None:
-        self.documents, self.labels, self.weights = data
-        self.seed, self.threads = seed, threads
+    def __init__(self, data: Labelled, options: Mapping[str, Any]) -> None:
+        self.documents, self.labels, weights = data
+        self.seed, self.threads = int(options["seed"]), thread_option(options["threads"])
         self.multilabel = self.labels.form != "single"
-        self.corpus = CountedCorpus(self.documents, threads)
+        self._check_labels()
+        self.corpus = CountedCorpus(self.documents, self.threads)
+        # Tuning tries values of c that suit rows of weight 1.
+        self.weights = weights / weights.mean() if options["tune"] else weights
+        self._learning_weights, self._emphasis = self.weights, np.ones(len(self.labels.names))
+        if options["class_weight"] is not None:
+            self._weigh_classes(options["class_weight"])
+
+    def _check_labels(self) -> None:
         names = self.labels.names
         if not names:
             raise InputError("No document has a label.")
@@ -93,33 +58,77 @@ class TrainingSet:
                 "were ids. Is this the right column? Name another with --label."
             )
 
-    def problem(self, matrix: Rows, rows: Array | slice = slice(None)) -> Problem:
-        labels, weights = self.labels.matrix.take(rows), self.weights[rows]
-        return Problem(matrix, labels, not self.multilabel, weights, self.seed, self.threads)
+    def _weigh_classes(self, choice: Any) -> None:
+        names, priors = self.labels.names, self.priors
+        if choice == "balanced":
+            by_label = (1 - priors).clip(priors.min()) / priors if self.multilabel else 1 / (len(names) * priors)
+        elif unknown := [label for label in choice if label not in names]:
+            raise OptionError(f"class_weight names {unknown[0]!r}, which no document has as its label.")
+        else:
+            by_label = np.array([choice.get(name, 1.0) for name in names], float)
+        if self.multilabel:
+            self._emphasis = by_label
+        else:
+            self._learning_weights = self.weights * by_label[self.labels.matrix.coordinates()[1]]
 
     @cached_property
-    def folds(self) -> Array:
-        """Each document's fold. Copies of a text share one, so that no estimate is flattered."""
+    def priors(self) -> Array:
+        """Each label's weighted share of the documents, never quite 0."""
+        rows, labels = self.labels.matrix.coordinates()
+        sums = np.bincount(labels, self.weights[rows], len(self.labels.names))
+        priors: Array = sums.clip(self.weights.min() / 2) / self.weights.sum()
+        return priors
+
+    @cached_property
+    def groups(self) -> Array:
+        """A number that copies of a text share. They share a fold, so no estimate is flattered."""
         groups = self.corpus.first_copies()
         short = np.flatnonzero(self.documents.sizes < _STOCK_PHRASE_CHARACTERS)
         groups[short] = -1 - short
-        return assign_folds(self.labels.matrix, groups, FOLDS, self.seed)
+        return groups
 
-    def out_of_fold(self, recipe: Recipe) -> tuple[Array, Array]:
-        """Each document's margins, and if it has a known term, by a model without its fold."""
-        for block in recipe.blocks:
-            self.corpus.counts(block.terms)
-        folds = self.folds
-        margins = np.empty((len(folds), len(self.labels.names)))
-        known = np.empty(len(folds), bool)
+    def splits(self, rows: Array, folds: int, deal: int) -> list[Split]:
+        """Cross-validation over `rows`. Each `deal` is another division into folds."""
+        numbers = assign_folds(self.labels.matrix.take(rows), self.groups[rows], folds, [self.seed, deal])
+        return [Split(rows[numbers != fold], rows[numbers == fold]) for fold in np.unique(numbers)]
 
-        def hold_out(fold: int) -> None:
-            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            seen, unseen = self.corpus.split(recipe.blocks, train, test)
-            margins[test] = recipe.learner.fit(self.problem(seen, train)).margins(unseen)
-            known[test] = unseen.lengths > 0
+    def problem(self, matrix: Rows, rows: Array | slice = ALL) -> Problem:
+        labels, weights = self.labels.matrix.take(rows), self._learning_weights[rows]
+        exclusive = not self.multilabel
+        return Problem(matrix, labels, exclusive, weights, self._emphasis, self.seed, self.threads)
+
+    def learning_weights(self, rows: Array) -> Array:
+        """The rows' own weights, times their labels'."""
+        return self._learning_weights[rows]
+
+    def fit(
+        self, recipe: Recipe, rows: Array | slice = ALL, last: bool = False
+    ) -> tuple[Features, LinearModel]:
+        """Learn from `rows` alone. The `last` fit may use up the counts."""
+        features = self.corpus.features(recipe.blocks, rows)
+        if recipe.term_bytes is not None:
+            problem = self.problem(features.matrix(rows), rows)
+            model = recipe.learner.main.fit(problem)
+            features = features.keeping(worthiest_terms(features, problem, model, recipe.term_bytes))
+        return features, recipe.learner.fit(self.problem(features.matrix(rows, last), rows))
+
+    def out_of_fold(self, recipe: Recipe, splits: Sequence[Split]) -> HeldOut:
+        """The test rows of each split in turn, scored by a model of its training rows."""
+        points = self.corpus.evidence(recipe.blocks)
+
+        def hold_out(split: Split) -> tuple[Array, Array]:
+            features, model = self.fit(recipe, split.train)
+            unseen = features.matrix(split.test)
             advance(1)
+            return model.margins(unseen), has_evidence(unseen, features.by_column(points))
 
-        with progress.step("Cross-validating", folds.max() + 1) as advance:
-            parallel_map(hold_out, range(folds.max() + 1), self.threads)
-        return margins, known
+        with progress.step("Cross-validating", len(splits)) as advance:
+            pieces = parallel_map(hold_out, splits, self.threads)
+        margins, evident = map(np.concatenate, zip(*pieces, strict=True))
+        rows = tested_rows(splits)
+        truth = self.labels.matrix.take(rows).to_mask()
+        return HeldOut(margins, np.where(evident, SURE, UNKNOWN), truth, self.weights[rows])
+
+
+def tested_rows(splits: Sequence[Split]) -> Array:
+    return np.concatenate([split.test for split in splits])

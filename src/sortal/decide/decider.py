@@ -7,19 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.kernels import kernel
 from sortal.base.sparse import Rows
+from sortal.decide.exclusive import ExclusiveCalibration
+from sortal.decide.independent import IndependentCalibration
 from sortal.measures.report import Answers
 
 # Why a result is unsure, by the codes in `Decisions.unsure`.
-REASONS = (None, "empty text", "no known term")
-SURE, EMPTY, UNKNOWN = range(len(REASONS))
+REASONS = (None, "empty text", "no known term", "low confidence")
+SURE, EMPTY, UNKNOWN, DOUBTFUL = range(len(REASONS))
+
+_NO_THRESHOLDS = np.empty(0)
 
 
 class Decisions(NamedTuple):
     probabilities: Array  # [document, label]
     best: Array
     assigned: Array  # [document, label]; nothing for an unsure document
-    thresholds: Array  # broadcasts against `probabilities`
     unsure: Array
 
     def label_lists(self, names: Array) -> list[list[Any]]:
@@ -33,29 +37,38 @@ class Decisions(NamedTuple):
 
 @dataclass(frozen=True)
 class Decider:
-    multilabel: bool
+    """Assigns the labels above their thresholds or, without thresholds, the `count` best."""
 
-    def probabilities(self, margins: Array) -> Array:
-        if self.multilabel:
-            chances: Array = np.exp(-np.logaddexp(0, -margins))
-        else:
-            chances = np.exp(margins - margins.max(axis=1, keepdims=True))
-            chances /= chances.sum(axis=1, keepdims=True)
-        return chances
+    calibration: ExclusiveCalibration | IndependentCalibration
+    thresholds: Array | None = None
+    count: int = 1
+    cut: float | None = None  # no label is assigned with a lower probability
+
+    @classmethod
+    def plain(cls, labels: int, multilabel: bool) -> "Decider":
+        if multilabel:
+            return cls(IndependentCalibration.plain(labels), np.full(labels, 0.5))
+        return cls(ExclusiveCalibration())
+
+    @property
+    def multilabel(self) -> bool:
+        return isinstance(self.calibration, IndependentCalibration)
 
     def decide(self, margins: Array, unsure: Array) -> Decisions:
         """`unsure` says which documents gave no evidence."""
-        probabilities = self.probabilities(margins)
-        best = probabilities.argmax(axis=1)
-        if self.multilabel:
-            thresholds = np.full(margins.shape[1], 0.5)
-            assigned = probabilities > thresholds
-        else:
-            # Halfway between the two best, so that here too only an assigned label is above it.
-            thresholds = np.partition(probabilities, -2)[:, -2:].mean(axis=1, keepdims=True)
-            assigned = best[:, None] == np.arange(margins.shape[1])
-        assigned[unsure != SURE] = False
-        return Decisions(probabilities, best, assigned, thresholds, unsure)
+        probabilities = self.calibration.probabilities(margins)
+        thresholds = _NO_THRESHOLDS if self.thresholds is None else self.thresholds
+        return Decisions(
+            probabilities, *_assign(probabilities, unsure, thresholds, self.count, self.cut or 0.0)
+        )
+
+    def strength(self, probabilities: Array, assigned: Array) -> Array:
+        """One document's probabilities over their thresholds: above 1 exactly where assigned."""
+        thresholds = self.thresholds
+        if thresholds is None:  # halfway between the last label taken and the first left
+            thresholds = np.append(-np.sort(-probabilities), 0)[self.count - 1 :][:2].mean()
+        strength = probabilities / np.maximum(thresholds, max(self.cut or 0, 1e-300))
+        return np.where(assigned, strength.clip(1 + 1e-9), strength.clip(max=1))
 
     def answers(self, decisions: Decisions) -> Answers:
         """The decisions as measured: with one label each, the best counts even if unsure."""
@@ -66,3 +79,32 @@ class Decider:
             rows, columns = np.nonzero(decisions.assigned)
         labels = Rows.of_ones(np.bincount(rows, minlength=count), columns, width)
         return Answers(labels, decisions.best, confidence, decisions.unsure == SURE)
+
+
+@kernel
+def _assign(
+    probabilities: Array, lacking: Array, thresholds: Array, count: int, cut: float
+) -> tuple[Array, Array, Array]:
+    documents, labels = probabilities.shape
+    best, unsure = np.empty(documents, np.int64), np.empty(documents, np.int64)
+    assigned = np.empty((documents, labels), np.bool_)
+    for row in range(documents):
+        best[row], unsure[row] = 0, lacking[row]
+        for label in range(labels):
+            chance = probabilities[row, label]
+            assigned[row, label] = len(thresholds) > 0 and chance > thresholds[label]
+            best[row] = label if chance > probabilities[row, best[row]] else best[row]
+        for _ in range(0 if len(thresholds) else min(count, labels)):
+            following, highest = 0, -1.0
+            for label in range(labels):
+                if probabilities[row, label] > highest and not assigned[row, label]:
+                    following, highest = label, probabilities[row, label]
+            assigned[row, following] = True
+        wanted = kept = 0
+        for label in range(labels):
+            wanted += assigned[row, label]
+            assigned[row, label] &= lacking[row] == SURE and probabilities[row, label] >= cut
+            kept += assigned[row, label]
+        if wanted and not kept and lacking[row] == SURE:
+            unsure[row] = DOUBTFUL
+    return best, assigned, unsure

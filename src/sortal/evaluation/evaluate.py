@@ -8,6 +8,9 @@ from sortal.classifier.testing import test
 from sortal.measures.report import Report
 
 
-def evaluate(classifier: Classifier, texts: Any, labels: Any) -> Report:
-    """A label that the classifier never learned counts as a miss, and the report lists it."""
-    return test(classifier.model, texts, labels, thread_option(classifier.threads))
+def evaluate(classifier: Classifier, texts: Any, labels: Any, *, pcut: bool = False) -> Report:
+    """A label that the classifier never learned counts as a miss, and the report lists it.
+
+    With `pcut`, each label of a multi-label model goes to its prior's share of these very texts.
+    """
+    return test(classifier.model, texts, labels, thread_option(classifier.threads), pcut)

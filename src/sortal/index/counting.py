@@ -11,6 +11,7 @@ from sortal.base.kernels import kernel, uint64
 from sortal.base.sparse import Rows
 from sortal.base.threads import even_slices, parallel_map, thread_count
 from sortal.corpus.documents import Documents
+from sortal.index.ngrams import tally
 from sortal.index.terms import Terms
 from sortal.index.vocabulary import Vocabulary
 
@@ -54,16 +55,16 @@ def count_terms(documents: Documents, terms: Terms, threads: int | None) -> Coun
     def count_run(run: list[slice]) -> tuple[Vocabulary, Growing, Growing]:
         vocabulary, columns, counts = Vocabulary(), Growing(np.int32), Growing(np.float32)
         for rows in run:
-            tally = terms.tally(documents.take(rows))
-            lengths[rows] = np.diff(tally.offsets)
+            chunk = tally(terms.tokens(documents.take(rows)), len(documents.fields), terms)
+            lengths[rows] = np.diff(chunk.offsets)
             if rows is run[0]:  # guess high: outgrown arrays are copied, and the process keeps them
                 ahead = documents.sizes[rows.start : run[-1].stop if rows.start else None].sum()
-                entries = int(1.5 * len(tally.counts) * ahead / (documents.sizes[rows].sum() + 1))
+                entries = int(1.5 * len(chunk.counts) * ahead / (documents.sizes[rows].sum() + 1))
                 columns.reserve(entries)
                 counts.reserve(entries)
                 vocabulary.reserve(entries // 4)
-            columns.extend(vocabulary.add(tally.hashes, tally.spellings))
-            counts.extend(tally.counts)
+            columns.extend(vocabulary.add(chunk.hashes, chunk.spellings))
+            counts.extend(chunk.counts)
             advance(rows.stop - rows.start)
         return vocabulary, columns, counts
 
@@ -85,9 +86,3 @@ def count_terms(documents: Documents, terms: Terms, threads: int | None) -> Coun
 def _renumber(columns: Array, numbers: Array) -> None:
     for at in range(len(columns)):
         columns[at] = numbers[uint64(columns[at])]
-
-
-def count_known(documents: Documents, terms: Terms, vocabulary: Vocabulary) -> Rows:
-    """Counts under a fixed vocabulary. Unknown terms keep their entries, in column DROPPED."""
-    offsets, hashes, counts, _ = terms.tally(documents)
-    return Rows(offsets[:-1], offsets[1:], vocabulary.find(hashes), counts, len(vocabulary))

@@ -1,16 +1,15 @@
-"""Named blocks of features side by side: counted once, then weighted for any set of rows."""
+"""Named blocks of features side by side, which turn documents into rows of weights."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError
 from sortal.base.sparse import Rows
 from sortal.corpus.documents import Documents
-from sortal.index.counting import Counts, count_known, count_terms, map_chunks
-from sortal.index.spans import Spans
+from sortal.index.evidence import evidence_points
+from sortal.index.ngrams import tally
 from sortal.index.terms import Terms, readable
 from sortal.index.vocabulary import Vocabulary
 from sortal.index.weighting import Weigher, Weighting, weigh
@@ -33,8 +32,6 @@ class Block:
 
 @dataclass(frozen=True)
 class Index:
-    """Turns documents into rows of weights."""
-
     fields: tuple[str, ...]
     blocks: tuple[Block, ...]
 
@@ -42,72 +39,41 @@ class Index:
     def width(self) -> int:
         return sum(block.weigher.width for block in self.blocks)
 
+    @property
+    def first_columns(self) -> list[int]:
+        return np.cumsum([0, *(block.weigher.width for block in self.blocks[:-1])]).tolist()
+
+    @cached_property
+    def evidence(self) -> Array:
+        alone = len(self.blocks) == 1
+        return np.concatenate([evidence_points(b.terms, b.vocabulary, alone) for b in self.blocks])
+
     def usable_threads(self, threads: int | None) -> int | None:
         """A custom tokenizer is never called from two threads."""
         return 1 if any(block.terms.tokenizer for block in self.blocks) else threads
 
     def transform(self, documents: Documents) -> Rows:
-        counts = [count_known(documents, block.terms, block.vocabulary) for block in self.blocks]
-        return weigh([block.weigher for block in self.blocks], counts, spent=True)
+        counts, weighers = [], []
+        for block, tokenizes in zip(self.blocks, self._tokenizes, strict=True):
+            terms, vocabulary = block.terms, block.vocabulary
+            if tokenizes:
+                tokens = terms.tokens(documents)
+            offsets, hashes, values, _ = tally(tokens, len(self.fields), terms)
+            # Unknown terms keep their entries, since a document's length may count them.
+            counts.append(Rows(offsets[:-1], offsets[1:], vocabulary.find(hashes), values, 0))
+            weighers.append(block.weigher)
+        return weigh(weighers, counts, spent=True)
+
+    @cached_property
+    def _tokenizes(self) -> list[bool]:
+        """Which blocks cannot use the tokens of the block before."""
+        rules = [replace(block.terms, orders=(1, 1)) for block in self.blocks]
+        return [own != before for own, before in zip(rules, [None, *rules], strict=False)]
 
     def feature_names(self) -> list[str]:
-        """Each column's term. Beyond the first block, the block's name comes before it."""
+        """Each column's term. Character n-grams that come after words are marked "chars:"."""
         return [
-            f"{block.name}:{term}" if number else term
+            f"{block.name}:{term}" if number and block.terms.characters else term
             for number, block in enumerate(self.blocks)
             for term in readable(block.vocabulary.spellings)
         ]
-
-
-class CountedCorpus:
-    """Training documents, tokenized once however many folds and weightings follow."""
-
-    def __init__(self, documents: Documents, threads: int | None) -> None:
-        self.documents = documents
-        self._threads = threads
-        self._counts: dict[Terms, Counts] = {}
-
-    def counts(self, terms: Terms) -> Counts:
-        if terms not in self._counts:
-            self._counts[terms] = count_terms(self.documents, terms, self._threads)
-        return self._counts[terms]
-
-    def first_copies(self) -> Array:
-        """For each document, the first that is the same but for its case and spacing."""
-        pieces = map_chunks(_fingerprints, self.documents, self._threads)
-        _, firsts, members = np.unique(np.concatenate(pieces), True, True)
-        return firsts[members]
-
-    def split(self, recipes: Sequence[BlockRecipe], train: Array, test: Array) -> tuple[Rows, Rows]:
-        """Both sets of rows, with the vocabulary and the idf of the training rows alone."""
-        counts = [self.counts(recipe.terms).matrix for recipe in recipes]
-        seen, unseen = ([block.take(rows) for block in counts] for rows in (train, test))
-        weighers = self._weighers(recipes, seen)
-        return weigh(weighers, seen, self._threads), weigh(weighers, unseen, self._threads)
-
-    def finish(self, recipes: Sequence[BlockRecipe]) -> tuple[Index, Rows]:
-        """The index of all the documents, and their weights. This lets go of the counts."""
-        matrices, vocabularies = zip(*(self.counts(r.terms) for r in recipes), strict=True)
-        self._counts.clear()
-        weighers = self._weighers(recipes, matrices)
-        if not any(weigher.width for weigher in weighers):
-            raise InputError(
-                "No term is left: the texts have no words, or min_df or stop_words drops them all."
-            )
-        blocks = tuple(
-            Block(recipe.name, recipe.terms, vocabulary.subset(weigher.kept), weigher.pruned())
-            for recipe, vocabulary, weigher in zip(recipes, vocabularies, weighers, strict=True)
-        )
-        return Index(self.documents.fields, blocks), weigh(weighers, matrices, self._threads, spent=True)
-
-    def _weighers(self, recipes: Sequence[BlockRecipe], counts: Sequence[Rows]) -> list[Weigher]:
-        return [
-            Weigher.fit(recipe.weighting, block, self._threads)
-            for recipe, block in zip(recipes, counts, strict=True)
-        ]
-
-
-def _fingerprints(documents: Documents) -> Array:
-    tokens = Terms(punctuation=True).tokens(documents)
-    bounds = tokens.bounds[tokens.parts[:: len(documents.fields)]]
-    return Spans.end_to_end(tokens.text, np.diff(bounds).astype(np.int32)).hashes()

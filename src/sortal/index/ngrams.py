@@ -8,6 +8,7 @@ from sortal.base.arrays import Array
 from sortal.base.kernels import inlined, kernel, uint64
 from sortal.index.scanner import END, GAP, Tokens
 from sortal.index.spans import Spans, hash_span
+from sortal.index.terms import Terms
 
 
 class Tally(NamedTuple):
@@ -19,14 +20,14 @@ class Tally(NamedTuple):
     spellings: Spans
 
 
-def tally(
-    tokens: Tokens, fields: int, orders: tuple[int, int], words: bool, distinct: bool = True
-) -> Tally:
+def tally(tokens: Tokens, fields: int, terms: Terms, distinct: bool = True) -> Tally:
     """Count the n-grams of each run of `fields` parts. No n-gram reaches across two parts.
 
     Without `distinct`, every occurrence is an entry of its own.
     """
-    offsets, hashes, counts, starts, lengths = _tally(*tokens[:3], fields, *orders, words, distinct)
+    offsets, hashes, counts, starts, lengths = _tally(
+        *tokens[:3], fields, *terms.orders, not terms.characters, distinct
+    )
     return Tally(offsets, hashes, counts, Spans(tokens.text, starts, lengths))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sortal.base import limits
 from sortal.base.errors import OptionError
-from sortal.base.options import flag, one_of, whole_number
+from sortal.base.options import flag, number, one_of, whole_number
 from sortal.index.index import BlockRecipe
 from sortal.index.language import stemmer_name, stop_word_set
 from sortal.index.terms import Terms
@@ -17,6 +17,7 @@ Orders = int | tuple[int, int]
 DEFAULTS: dict[str, Any] = {
     "ngrams": 1,
     "char_ngrams": 0,
+    "word_share": None,
     "min_df": 1,
     "tf": "log",
     "idf": "smooth",
@@ -48,9 +49,26 @@ def block_recipes(options: Mapping[str, Any]) -> tuple[BlockRecipe, ...]:
         blocks["chars"] = Terms(characters=True, orders=orders, lowercase=lowercase)
     if not blocks:
         raise OptionError("ngrams and char_ngrams are both 0, which leaves no terms.")
-    if weighting.normalize:  # so that the whole vector has length 1
-        weighting = replace(weighting, scale=len(blocks) ** -0.5)
-    return tuple(BlockRecipe(name, terms, weighting) for name, terms in blocks.items())
+    shares = [1 / len(blocks) if weighting.normalize else 1.0] * len(blocks)
+    if given["word_share"] is not None:
+        if not word_share_applies(given):
+            raise OptionError("word_share needs words, and word pairs or characters beside them.")
+        share = number("word_share", given["word_share"], 0, 1)
+        shares = [share, 1 - share]
+        if len(blocks) == 1:
+            words = blocks["words"]
+            blocks["words"] = replace(words, orders=(1, 1))
+            blocks["phrases"] = replace(words, orders=(2, words.orders[1]))
+    return tuple(
+        BlockRecipe(name, terms, replace(weighting, scale=share**0.5))
+        for (name, terms), share in zip(blocks.items(), shares, strict=True)
+        if share
+    )
+
+
+def word_share_applies(given: Mapping[str, Any]) -> bool:
+    words = _orders("ngrams", given["ngrams"])
+    return bool(words and (given["char_ngrams"] or words[0] == 1 < words[1]))
 
 
 def _words(given: Mapping[str, Any], orders: tuple[int, int], lowercase: bool) -> Terms:

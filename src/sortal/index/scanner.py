@@ -148,7 +148,7 @@ def _scan(
                 before = kind
                 at += 1
 
-            point, at = _decode(utf8, at)
+            point, at = decode(utf8, at)
             if point == 0:
                 break
             place = table[table[point >> 8] + (point & 255)]
@@ -199,7 +199,7 @@ def _scan(
 
 
 @inlined
-def _decode(utf8: Array, at: int) -> tuple[int, int]:
+def decode(utf8: Array, at: int) -> tuple[int, int]:
     lead = utf8[at] + 0
     if lead < 0x80:
         return lead, at + 1

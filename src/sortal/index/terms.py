@@ -9,7 +9,6 @@ import numpy as np
 from sortal.base.errors import InputError
 from sortal.corpus.documents import Documents
 from sortal.index.language import rewritten
-from sortal.index.ngrams import Tally, tally
 from sortal.index.scanner import END, START, Tokens, scan
 from sortal.index.spans import Spans
 
@@ -45,11 +44,6 @@ class Terms:
         if self.stop_words or self.stem:
             return rewritten(tokens, self.stop_words, self.stem)
         return tokens
-
-    def tally(self, documents: Documents) -> Tally:
-        return tally(
-            self.tokens(documents), len(documents.fields), self.orders, not self.characters
-        )
 
     def _custom_tokens(self, tokenizer: Tokenizer, parts: list[str], locate: bool) -> Tokens:
         spellings: list[str] = []

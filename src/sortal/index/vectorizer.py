@@ -10,7 +10,8 @@ from sortal.base.errors import NotFittedError
 from sortal.base.options import Estimator, thread_option
 from sortal.corpus.documents import as_documents
 from sortal.index.counting import map_chunks
-from sortal.index.index import CountedCorpus, Index
+from sortal.index.counted import CountedCorpus
+from sortal.index.index import Index
 from sortal.index.options import Orders, block_recipes
 from sortal.index.terms import Tokenizer
 
@@ -31,6 +32,7 @@ class Vectorizer(Estimator):
         *,
         ngrams: Orders = 1,
         char_ngrams: Orders = 0,
+        word_share: float | None = None,
         min_df: int = 1,
         tf: str = "log",
         idf: str = "smooth",
@@ -44,6 +46,7 @@ class Vectorizer(Estimator):
     ) -> None:
         self.ngrams = ngrams
         self.char_ngrams = char_ngrams
+        self.word_share = word_share
         self.min_df = min_df
         self.tf = tf
         self.idf = idf
@@ -61,8 +64,10 @@ class Vectorizer(Estimator):
 
     def fit_transform(self, texts: Any, y: Any = None) -> "csr_matrix[np.float32]":
         recipes, threads = block_recipes(self.get_params()), thread_option(self.threads)
-        self.index_, matrix = CountedCorpus(as_documents(texts), threads).finish(recipes)
-        return matrix.to_scipy()
+        documents = as_documents(texts)
+        features = CountedCorpus(documents, threads).features(recipes)
+        self.index_ = features.index(documents.fields)
+        return features.matrix(spent=True).to_scipy()
 
     def transform(self, texts: Any) -> "csr_matrix[np.float32]":
         from scipy.sparse import vstack

@@ -5,18 +5,23 @@ and the solver improves one row's coefficients at a time. As in LIBLINEAR, the b
 of a constant term of 1.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from sortal.base import progress
 from sortal.base.arrays import Array
-from sortal.base.kernels import kernel, prefetch, uint64
+from sortal.base.kernels import kernel, uint64
 from sortal.base.sparse import Rows, renumbering
 from sortal.base.threads import even_slices, parallel_map
-from sortal.learners.lanes import LANES, any_nonzero, dot, lane_zeros, load, store, where_positive
+from sortal.learners.descent import descend, scaled_curvatures, shuffle
+from sortal.learners.lanes import LANES, lane_zeros
 from sortal.learners.learner import Problem
 from sortal.learners.linear import LinearModel, weight_table
+
+# Fills zeroed [term, lane] with the square of each term's scale, for a run of labels.
+Scaling = Callable[[range, Array], None]
 
 _MOST_PASSES = 200
 # One more pass follows the first that raises no label's dual objective by more than this share.
@@ -38,44 +43,50 @@ class _Reduced(NamedTuple):
     scales: Array | None
 
 
-def fit_dual(problem: Problem, c: float) -> LinearModel:
+def fit_dual(
+    problem: Problem, c: float, logistic: bool = False, scaling: Scaling | None = None
+) -> LinearModel:
+    """Minimise the squared hinge or the logistic loss. The weights are for the unscaled terms."""
     mirrored = problem.exclusive and problem.labels.width == 2
-    labels = np.arange(mirrored, problem.labels.width)
-    squares = problem.matrix.row_sums(power=2)
-    reduced = _reduce(problem, worthwhile=len(labels) > 1)
+    labels = range(mirrored, problem.labels.width)
+    lanes = LANES if len(labels) > 1 else 1
+    reduced = _reduce(problem, worthwhile=lanes > 1 and not scaling)
     matrix = reduced.matrix
     weights = weight_table(matrix.width + len(reduced.owners), len(labels), np.float32)
     bias = np.empty(len(labels))
-    rows, row_labels = problem.labels.coordinates()
-    curvatures = (squares + 1).astype(np.float32)
-    entries = matrix.lengths.sum()
-    tolerance = _FINE_TOLERANCE if entries < _FEW_ENTRIES else _TOLERANCE
+    squares = None if scaling else problem.matrix.row_sums(power=2).astype(np.float32)[:, None]
+    tolerance = _FINE_TOLERANCE if matrix.lengths.sum() < _FEW_ENTRIES else _TOLERANCE
+
+    def table(rows: int) -> Array:
+        return lane_zeros(rows, lanes).reshape(rows, lanes)
 
     def solve(block: slice) -> None:
-        count, first = block.stop - block.start, labels[block.start]
-        lanes = LANES if len(labels) > 1 else 1
-        costs, coefficients = (lane_zeros(matrix.height, lanes) for _ in range(2))
-        signed = costs.reshape(-1, lanes)
-        signed[:, :count] = (-2 * c * problem.row_weights).astype(np.float32)[:, None]
-        positive = (first <= row_labels) & (row_labels < first + count)
-        signed[rows[positive], row_labels[positive] - first] *= -1
-        solution = lane_zeros(matrix.width + 1, lanes)  # the last row is the bias
-        measures = lane_zeros(2, lanes)
-        order = np.arange(matrix.height, dtype=np.int32)
-        last = False
+        count = len(labels[block])
+        costs, curvatures, coefficients = (table(matrix.height) for _ in range(3))
+        costs[:, :count] = (-c * problem.row_weights).astype(np.float32)[:, None]
+        rows, columns = problem.pairs_of(labels[block])
+        costs[rows, columns] *= -problem.emphasis[columns + labels[block].start]
+        factors = table(matrix.width if scaling else 0)
+        solution, measures = table(matrix.width + 1), table(2)  # the bias comes after the terms
+        tables = [
+            each.ravel() if lanes == 1 else each
+            for each in (factors, curvatures, costs, coefficients, solution, measures)
+        ]
+        if scaling:
+            scaling(labels[block], factors)
+            scaled_curvatures(*matrix[:4], *tables[:2])
+        else:
+            curvatures += squares
+        order, last = np.arange(matrix.height, dtype=np.int32), False
         for number in range(1, _MOST_PASSES + 1):
-            _shuffle(order, problem.seed * _MOST_PASSES + number)
-            _descend(
-                *matrix[:4], order, curvatures, reduced.private_squares,
-                costs, coefficients, solution, measures, last,
-            )  # fmt: skip
+            shuffle(order, problem.seed * _MOST_PASSES + number)
+            descend(*matrix[:4], order, reduced.private_squares, logistic, last, *tables)
             if last:
                 break
             gain, objective = measures
             last = bool(np.all(gain <= tolerance * objective)) or number + 1 == _MOST_PASSES
-        solution = solution.reshape(-1, lanes)[:, :count]
-        weights[: matrix.width, block], bias[block] = solution[:-1], solution[-1]
-        owned = coefficients.reshape(-1, lanes)[reduced.owners, :count]
+        weights[: matrix.width, block], bias[block] = solution[:-1, :count], solution[-1, :count]
+        owned = coefficients[reduced.owners, :count]
         weights[matrix.width : matrix.width + len(owned), block] = owned
         advance(count)
 
@@ -118,70 +129,3 @@ def _assign_private(
             if rows[column] < 0:
                 rows[column], scales[column] = first_row + number, value
                 private_squares[owner] += value * value
-
-
-@kernel
-def _shuffle(order: Array, seed: int) -> None:
-    state = uint64(seed)
-    for last in range(len(order) - 1, 0, -1):
-        state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
-        other = (state >> uint64(32)) * uint64(last + 1) >> uint64(32)
-        order[last], order[other] = order[other], order[last]
-
-
-@kernel
-def _descend(
-    starts: Array,
-    ends: Array,
-    columns: Array,
-    values: Array,
-    order: Array,
-    curvatures: Array,
-    private_squares: Array,
-    costs: Array,
-    coefficients: Array,
-    weights: Array,
-    measures: Array,
-    fading: bool,
-) -> None:
-    """One pass for the squared hinge loss. A cost is 2C, signed by the label; 0 idles a lane.
-
-    A full step fits one row exactly, which jolts the bias and the commonest terms. In the last pass
-    the steps fade to nothing, so that the rows that happen to come last leave no such mark.
-    """
-    lanes = weights.size // len(weights)
-    bias = load(weights, weights.size - lanes)
-    gain = objective = bias * 0
-    for turn in range(len(order)):
-        if turn + 4 < len(order):
-            later, soon = order[turn + 4], order[turn + 2]
-            prefetch(starts, later)
-            prefetch(ends, later)
-            prefetch(curvatures, later)
-            prefetch(private_squares, later)
-            prefetch(costs, later * lanes)
-            prefetch(coefficients, later * lanes)
-            prefetch(columns, starts[soon])
-            prefetch(values, starts[soon])
-        row = order[turn]
-        cost, old = load(costs, row * lanes), load(coefficients, row * lanes)
-        size = where_positive(cost, cost, 0 - cost)
-        margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row])
-        margin = margin + bias + private_squares[row] * old
-        steepness = size * curvatures[row] + 1
-        new = old + (cost - size * margin - old) / steepness
-        step = where_positive(new * cost, new, 0) - old
-        if fading:
-            step = step * min(1.0, 2 * (1 - turn / len(order)))
-        new = old + step
-        objective = objective + where_positive(new, new, 0 - new)
-        if any_nonzero(step):
-            gain = gain + where_positive(size, step * step * steepness / size, 0)
-            bias = bias + step
-            store(coefficients, row * lanes, new)
-            for at in range(starts[row], ends[row]):
-                place = columns[uint64(at)] * lanes
-                store(weights, place, load(weights, place) + values[uint64(at)] * step)
-    store(weights, weights.size - lanes, bias)
-    store(measures, 0, gain)
-    store(measures, lanes, objective)

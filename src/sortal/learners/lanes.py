@@ -83,6 +83,14 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 
 @instruction
+def lane(_: Any, lanes: Any, number: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.extract_element(*values)
+
+    return lanes.number(lanes, types.int64), generate
+
+
+@instruction
 def zeros(_: Any, array: Any) -> Any:
     """Zeros in as many lanes as `array` gives."""
 
@@ -112,6 +120,16 @@ def any_nonzero(_: Any, lanes: Any) -> Any:
     return types.boolean(lanes), generate
 
 
+@instruction
+def exp(_: Any, lanes: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        shape = ir.FunctionType(values[0].type, [values[0].type])
+        name = f"llvm.exp.v{lanes.count}f{lanes.number.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
+
+    return lanes(lanes), generate
+
+
 def _define_arithmetic(function: Any, opcode: str) -> None:
     def typer(left: Any, right: Any) -> Any:
         return next((side for side in (left, right) if isinstance(side, Lanes)), None)
@@ -130,6 +148,16 @@ _define_arithmetic(operator.add, "fadd")
 _define_arithmetic(operator.sub, "fsub")
 _define_arithmetic(operator.mul, "fmul")
 _define_arithmetic(operator.truediv, "fdiv")
+
+
+@inlined
+def magnitude(lanes: Any) -> Any:
+    return where_positive(lanes, lanes, 0 - lanes)
+
+
+@inlined
+def clip(lanes: Any, lowest: Any, highest: Any) -> Any:
+    return where_positive(lanes - highest, highest, where_positive(lanes - lowest, lanes, lowest))
 
 
 @inlined

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,31 +14,53 @@ from sortal.base.sparse import Rows
 from sortal.learners.linear import LinearModel
 
 
+class Ladder(NamedTuple):
+    """An option's values in order. Tuning steps away from `start` for as long as that helps."""
+
+    values: tuple[Any, ...]
+    start: Any
+
+
 @dataclass(frozen=True)
 class Problem:
     matrix: Rows
     labels: Rows  # a 1 for each label of each row
     exclusive: bool  # each row has exactly one label
     row_weights: Array
+    # For each label, how much more its own rows weigh when it is learned against the rest.
+    emphasis: Array
     seed: int = 0
     threads: int | None = None
 
+    @cached_property
+    def pairs(self) -> tuple[Array, Array]:
+        """The row and the label of every label given."""
+        return self.labels.coordinates()
+
     def label_weights(self) -> Array:
         """The summed weight of each label's rows."""
-        rows, labels = self.labels.coordinates()
+        rows, labels = self.pairs
         return np.bincount(labels, self.row_weights[rows], self.labels.width)
 
-    def term_sums(self) -> Array:
-        """[term, label]: each term's weighted sum over each label's rows."""
-        sums = np.zeros((self.matrix.width, self.labels.width))
-        _add_rows(*self.matrix[:4], *self.labels.coordinates(), self.row_weights, sums)
+    def pairs_of(self, labels: range) -> tuple[Array, Array]:
+        """`pairs` for a run of labels, which are numbered from 0."""
+        rows, all_labels = self.pairs
+        chosen = (labels.start <= all_labels) & (all_labels < labels.stop)
+        return rows[chosen], all_labels[chosen] - labels.start
+
+    def term_sums(self, labels: range, sums: Array, power: int = 1) -> Array:
+        """Add to `sums[term, label]` the term's weighted values in the label's rows.
+
+        With power 0 a term counts once a row, and with power 2 its value is squared.
+        """
+        _add_rows(*self.matrix[:4], *self.pairs_of(labels), self.row_weights, power, sums)
         return sums
 
-    def term_totals(self) -> Array:
-        """[term, 1]: each term's weighted sum over all rows."""
-        height = self.matrix.height
-        everything = Rows.of_ones(np.ones(height, np.int64), np.zeros(height), 1)
-        return replace(self, labels=everything).term_sums()
+    def term_totals(self, dtype: type[np.generic], power: int = 1) -> Array:
+        """[term, 1]: the same over all rows."""
+        height, width = self.matrix.height, self.matrix.width
+        everything = replace(self, labels=Rows.of_ones(np.ones(height, np.int64), np.zeros(height), 1))
+        return everything.term_sums(range(1), np.zeros((width, 1), dtype), power)
 
 
 @dataclass(frozen=True)
@@ -48,6 +71,8 @@ class Learner(ABC):
     # whether it makes sense with those alone.
     indexing: ClassVar[Mapping[str, Any]] = {}
     indexing_is_fixed: ClassVar[bool] = False
+    # The values that tuning tries for each option.
+    ladders: ClassVar[Mapping[str, Ladder]] = {}
 
     @abstractmethod
     def fit(self, problem: Problem) -> LinearModel: ...
@@ -62,9 +87,12 @@ def _add_rows(
     rows: Array,
     labels: Array,
     row_weights: Array,
+    power: int,
     sums: Array,
 ) -> None:
     for pair in range(len(rows)):
         row, label = rows[pair], uint64(labels[pair])
         for at in range(starts[row], ends[row]):
-            sums[uint64(columns[uint64(at)]), label] += row_weights[row] * values[uint64(at)]
+            value = values[uint64(at)]
+            value = value if power == 1 else value * value if power else np.float32(1)
+            sums[uint64(columns[uint64(at)]), label] += row_weights[row] * value

@@ -1,13 +1,17 @@
 """Weights and a bias: the one form, and the one scorer, of every linear method."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.kernels import kernel
+from sortal.base.kernels import kernel, prefetch, uint64
 from sortal.base.sparse import Rows
-from sortal.learners.lanes import LANES, dot, store
+from sortal.learners.lanes import LANES, dot, lane
+
+_BATCH = 4096
 
 
 def weight_table(rows: int, columns: int, dtype: type[np.generic]) -> Array:
@@ -23,28 +27,65 @@ def spare_rows(columns: int) -> int:
 class LinearModel:
     """A margin is the bias, plus each term's value times its weight.
 
-    Term t's weights are `weights[t]`, or `scales[t] * weights[rows[t]]` where those are given. So
-    terms can share a row, and rows can be whole numbers.
+    Term t's weights are `scales[t] * weights[rows[t]]`, so that terms can share a row and rows can
+    be whole numbers. Without `rows` each term has its own, and without `scales` they are all 1.
     """
 
     weights: Array  # [row, label], from `weight_table`
     bias: Array
-    mirrored: bool = False  # two labels in one column: the first's margin is minus the second's
+    mirrored: bool = False  # two labels in one column, which holds the second's lead on the first
     rows: Array | None = None
     scales: Array | None = None
     # Sums that only later learning needs. Those named "term_..." have a row a term.
     statistics: dict[str, Array] = field(default_factory=dict)
 
+    @property
+    def terms(self) -> int:
+        own_rows = len(self.weights) - spare_rows(len(self.bias))
+        return own_rows if self.rows is None else len(self.rows)
+
     def margins(self, matrix: Rows) -> Array:
         """[document, label]. Every column of `matrix` must be one of the model's terms."""
-        if self.rows is not None:
-            matrix = matrix.project(self.rows, len(self.weights), self.scales)
-        count = len(self.bias)
-        weights = self.weights.ravel() if count == 1 else self.weights
-        sums = weight_table(matrix.height, count, np.promote_types(weights.dtype, np.float32).type)
-        _multiply(*matrix[:4], weights, count, sums.ravel() if count == 1 else sums)
-        margins: Array = sums[: matrix.height] + self.bias
-        return margins * _MIRROR if self.mirrored else margins
+        return _multiply(*matrix[:4], *self._arguments)
+
+    @cached_property
+    def _arguments(self) -> tuple[Array, Array, Array, Array, bool]:
+        return (
+            self.weights.ravel() if len(self.bias) == 1 else self.weights,
+            np.empty(0, np.int32) if self.rows is None else self.rows,
+            np.empty(0, np.float32) if self.scales is None else self.scales,
+            self.bias,
+            self.mirrored,
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def term_weights(self, terms: Array | slice = slice(None)) -> Array:
+        """[term, column], as plain numbers."""
+        weights: Array = (
+            self.weights[: self.terms][terms] if self.rows is None else self.weights[self.rows[terms]]
+        )
+        return weights if self.scales is None else weights * self.scales[terms, None]
+
+    def lead(self, label: int) -> Array:
+        """How the columns add up to a label's margin or, if mirrored, to its lead on the other."""
+        return np.array([2.0 * label - 1]) if self.mirrored else np.eye(1, len(self.bias), label)[0]
+
+    def quantised(self) -> "LinearModel":
+        """Weights in a byte each, with a 16-bit scale a term. A lone column is rounded to 16 bits."""
+        weights = self.term_weights()
+        if len(self.bias) == 1:
+            table = weight_table(len(weights), 1, np.float32)
+            table[: len(weights)] = _half_precision(weights)
+            return LinearModel(table, self.bias, self.mirrored)
+        table = weight_table(len(weights), len(self.bias), np.int8)
+        scales = _half_precision(np.maximum(weights.max(axis=1), -weights.min(axis=1)) / 126)
+        scales = scales.clip(np.finfo(np.float16).smallest_normal)
+        for start in range(0, len(weights), _BATCH):
+            batch = slice(start, min(start + _BATCH, len(weights)))
+            table[batch] = np.rint(weights[batch] / scales[batch, None]).clip(-127, 127)
+        return LinearModel(table, self.bias, scales=scales)
 
     def take(self, terms: Array) -> "LinearModel":
         """The model for these terms, numbered in this order. Rows are in the order of first use."""
@@ -66,7 +107,9 @@ class LinearModel:
         return LinearModel(weights, self.bias, self.mirrored, rows, scales, statistics)
 
 
-_MIRROR = np.array([-1.0, 1.0])
+def _half_precision(values: Array) -> Array:
+    limit = np.finfo(np.float16).max
+    return values.clip(-limit, limit).astype(np.float16).astype(np.float32)
 
 
 @kernel
@@ -76,11 +119,29 @@ def _multiply(
     columns: Array,
     values: Array,
     weights: Array,
-    count: int,
-    out: Array,
-) -> None:
-    # Lanes past a row's last label spill into the next row, which is written afterwards.
+    rows: Array,
+    scales: Array,
+    bias: Array,
+    mirrored: bool,
+) -> Array:
+    count, longest = len(bias), 0
     for row in range(len(starts)):
+        longest = max(longest, ends[row] - starts[row])
+    used, amounts = np.empty(longest, np.int32), np.empty(longest, np.float32)
+    margins = np.empty((len(starts), count + mirrored))
+    for row in range(len(starts)):
+        length = ends[row] - starts[row]
+        for entry in range(length):
+            at = uint64(starts[row] + entry)
+            term = uint64(columns[at])
+            used[entry] = rows[term] if len(rows) else columns[at]
+            amounts[entry] = values[at] * scales[term] if len(scales) else values[at]
+            prefetch(weights, used[entry] * count)
         for first in range(0, count, LANES):
-            sums = dot(weights, count, first, columns, values, starts[row], ends[row])
-            store(out, row * count + first, sums)
+            sums = dot(weights, count, first, used, amounts, 0, length)
+            for label in range(first, min(first + LANES, count)):
+                margins[row, label] = lane(sums, label - first) + bias[label]
+        if mirrored:
+            margins[row, 1] = margins[row, 0] / 2
+            margins[row, 0] = -margins[row, 1]
+    return margins

@@ -1,4 +1,4 @@
-"""Naive Bayes. A margin is a label's log joint, or with several labels a document its log odds."""
+"""Naive Bayes, multinomial and Bernoulli."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.options import number
-from sortal.learners.learner import Learner, Problem
+from sortal.learners.learner import Ladder, Learner, Problem
 from sortal.learners.linear import LinearModel, weight_table
 
 # Stands in for a count of zero when alpha is 0, so that no margin is infinite or NaN.
@@ -19,30 +19,43 @@ _ALMOST_NEVER = 1e-30
 @dataclass(frozen=True)
 class _NaiveBayes(Learner):
     alpha: float = 1.0
+    ladders: ClassVar[Mapping[str, Ladder]] = {
+        "alpha": Ladder((0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0), 0.03)
+    }
 
     def __post_init__(self) -> None:
         vars(self)["alpha"] = number("alpha", self.alpha, 0, 1e6)
 
     @abstractmethod
-    def _log_likelihood(self, counts: Array, documents: Array) -> tuple[Array, Array | float]:
-        """Weights [term, label] and a constant for each label. May overwrite `counts`."""
+    def _log_likelihood(self, counts: Array, documents: Array) -> Array | float:
+        """Turn `counts[term, label]` into weights, in place, and give each label's constant."""
 
     def fit(self, problem: Problem) -> LinearModel:
-        counts = problem.term_sums()
+        model = self.fit_joint(problem)
+        if problem.exclusive:
+            # What all labels share changes no posterior, and would hide which terms tell them apart.
+            weights = model.term_weights()
+            weights -= weights.mean(axis=1, keepdims=True)
+            np.subtract(model.bias, model.bias.max(), out=model.bias)
+        return model
+
+    def fit_joint(self, problem: Problem) -> LinearModel:
+        """Margins are log joints, or with several labels a document, each label's log odds."""
+        terms, labels = problem.matrix.width, problem.labels.width
+        table = weight_table(terms, labels, np.float64)
+        counts = problem.term_sums(range(labels), table[:terms])
         documents, total = problem.label_weights(), problem.row_weights.sum()
         statistics = {"term_counts": _compact(counts), "documents": documents}
-        table = weight_table(len(counts), len(documents), np.float64)
-        weights = table[: len(counts)]
         if problem.exclusive:
-            weights[:], constant = self._log_likelihood(counts, documents)
+            constant = self._log_likelihood(counts, documents)
             return LinearModel(table, constant + _log(documents / total), statistics=statistics)
 
-        totals, others = problem.term_totals(), total - documents
+        totals, others = problem.term_totals(np.float64), total - documents
         statistics |= {"term_totals": _compact(totals), "all_documents": np.array([total])}
-        rest, rest_constant = self._log_likelihood(totals - counts, others)
-        own, constant = self._log_likelihood(counts, documents)
-        np.subtract(own, rest, out=weights)
-        bias = constant - rest_constant + _log(documents) - _log(others)
+        rest = totals - counts
+        constant = self._log_likelihood(counts, documents) - self._log_likelihood(rest, others)
+        counts -= rest
+        bias = constant + _log(documents * problem.emphasis) - _log(others)
         return LinearModel(table, bias, statistics=statistics)
 
 
@@ -52,10 +65,11 @@ class MultinomialNb(_NaiveBayes):
 
     indexing: ClassVar[Mapping[str, Any]] = {"tf": "count", "idf": "none", "normalize": False}
 
-    def _log_likelihood(self, counts: Array, documents: Array) -> tuple[Array, float]:
+    def _log_likelihood(self, counts: Array, documents: Array) -> float:
         counts += self.alpha
         counts /= counts.sum(axis=0).clip(_ALMOST_NEVER)
-        return _log(counts), 0.0
+        _log(counts, out=counts)
+        return 0.0
 
 
 @dataclass(frozen=True)
@@ -65,22 +79,23 @@ class BernoulliNb(_NaiveBayes):
     indexing: ClassVar[Mapping[str, Any]] = {"tf": "binary", "idf": "none", "normalize": False}
     indexing_is_fixed: ClassVar[bool] = True
 
-    def _log_likelihood(self, counts: Array, documents: Array) -> tuple[Array, Array]:
+    def _log_likelihood(self, counts: Array, documents: Array) -> Array:
         counts += self.alpha
         counts /= (documents + 2 * self.alpha).clip(_ALMOST_NEVER)
         absent = _log(1 - counts)
-        present = _log(counts)
-        present -= absent
-        return present, absent.sum(axis=0)
+        _log(counts, out=counts)
+        counts -= absent
+        constant: Array = absent.sum(axis=0)
+        return constant
 
 
 def _compact(counts: Array) -> Array:
-    """A copy, in the smallest type that holds the counts exactly."""
+    """A copy: whole counts in the smallest type that holds them, and others as float32."""
     whole = counts.astype(np.min_scalar_type(int(min(counts.max(initial=0), 2**53))))
-    return whole if np.array_equal(whole, counts) else counts.copy()
+    return whole if np.array_equal(whole, counts) else counts.astype(np.float32)
 
 
-def _log(values: Array) -> Array:
-    logs = values.clip(_ALMOST_NEVER)
+def _log(values: Array, out: Array | None = None) -> Array:
+    logs: Array = values.clip(_ALMOST_NEVER, out=out)
     np.log(logs, out=logs)
     return logs

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
 
 METHODS = {
     "svm": "svm.Svm",
+    "nbsvm": "nbsvm.NbSvm",
+    "logistic": "logistic.Logistic",
     "multinomial-nb": "naive_bayes.MultinomialNb",
     "bernoulli-nb": "naive_bayes.BernoulliNb",
 }

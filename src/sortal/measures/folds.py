@@ -15,7 +15,7 @@ def rarest_labels(labels: Rows) -> Array:
     return strata
 
 
-def assign_folds(labels: Rows, groups: Array, count: int, seed: int) -> Array:
+def assign_folds(labels: Rows, groups: Array, count: int, seed: int | list[int]) -> Array:
     """A fold from 0 to `count` - 1 for each row. Rows with the same value in `groups` share one.
 
     Groups are shuffled, sorted by their rarest label and dealt out in turn.

@@ -22,6 +22,7 @@ class Report:
     multilabel: bool
     accuracy: float  # multi-label: documents whose labels are all right, with none missing
     coverage: float  # documents that were not unsure
+    sure_precision: float  # labels given to those documents that were right
     calibration_error: float
     hits: list[int]  # for each label: true positives
     support: list[int]  # documents that have it
@@ -84,7 +85,8 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         names = (
-            "documents", "multilabel", "accuracy", "baseline", "coverage", "calibration_error",
+            "documents", "multilabel", "accuracy", "baseline", "coverage", "sure_precision",
+            "calibration_error",
             "micro_precision", "micro_recall", "micro_f1",
             "macro_precision", "macro_recall", "macro_f1",
             "labels", "unseen_labels", "per_label",
@@ -135,6 +137,7 @@ def measure(truth: Rows, answers: Answers, labels: list[Any], multilabel: bool) 
     hit = np.isin(given_rows * width + given_labels, true_cells)
     hits = np.bincount(given_rows[hit], minlength=count)
     best_is_right = np.isin(np.arange(count) * width + answers.best, true_cells)
+    sure = answers.sure[given_rows]
     confused: list[list[int]] = []
     if not multilabel:
         pairs = np.column_stack([true_labels, answers.best])[~best_is_right]
@@ -146,6 +149,7 @@ def measure(truth: Rows, answers: Answers, labels: list[Any], multilabel: bool) 
         multilabel=multilabel,
         accuracy=float(np.mean((hits == truth.lengths) & (hits == answers.labels.lengths))),
         coverage=float(answers.sure.mean()),
+        sure_precision=_share(*(int(mask.sum()) for mask in (hit & sure, sure))),
         calibration_error=calibration_error(answers.confidence, best_is_right),
         hits=np.bincount(given_labels[hit], minlength=width).tolist(),
         support=np.bincount(true_labels, minlength=width).tolist(),

@@ -1,0 +1,173 @@
+"""Choose, on the training folds, whatever the user left unset.
+
+The search starts from settings that suit most corpora. It moves one setting at a time along its
+ladder, and only for a gain that stands out from the noise. Its cost is bounded by counted work and
+never by the clock, so that the same seed gives the same model on any machine.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sortal.base import progress
+from sortal.base.arrays import Array
+from sortal.classifier.recipe import Recipe, given_options, method_of, recipe_for
+from sortal.classifier.training_set import Split, TrainingSet, tested_rows
+from sortal.decide.policy import HeldOut
+from sortal.index.options import DEFAULTS, word_share_applies
+from sortal.learners.blend import log_priors
+from sortal.learners.lanes import LANES
+from sortal.learners.learner import Ladder
+from sortal.learners.naive_bayes import MultinomialNb
+from sortal.learners.registry import learner_class
+from sortal.measures.merit import is_better, merits
+
+FOLDS = 5
+SEARCH_DEAL, ESTIMATE_DEAL = range(2)
+
+# Character n-grams pay where texts are short or few. Otherwise they mostly cost time and room.
+_SHORT_TEXT, _SMALL_CORPUS, _LARGEST_FOR_CHARACTERS = 300, 2_000_000, 100_000_000
+# Terms of one document help a little, and are kept while the model stays small.
+_SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS, _MOST_WEIGHTS = 500_000, 16_000_000, 128_000_000
+# The work of one trial, in entries times blocks of labels, and the least sample worth trying on.
+_TRIAL_WORK, _LEAST_SAMPLE = 36_000_000, 4000
+
+_WEIGHTING_LADDERS = {
+    "word_share": Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5),
+    "tf": Ladder(("log", "binary"), "log"),
+    "idf": Ladder(("smooth", "none"), "smooth"),
+}
+_BLENDED = MultinomialNb(alpha=0.05)
+_BLEND_SHARES = Ladder((0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0), 0.2)  # of the main margins' spread
+_PRIOR_SHARES = Ladder((-0.4, -0.3, -0.2, -0.1, -0.05, 0.0, 0.05, 0.1, 0.2), 0.0)
+
+
+def starting_point(
+    training: TrainingSet, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Ladder]]:
+    """The settings to try first, and the ladders of those that may move."""
+    method, given = method_of(options), given_options(options)
+    kind, sizes = learner_class(method), training.documents.sizes
+    short = sizes.mean() <= _SHORT_TEXT and sizes.sum() <= _LARGEST_FOR_CHARACTERS
+    # Characters would bring back what the user's own tokenizer or stop words leave out.
+    characters = (short or sizes.sum() <= _SMALL_CORPUS) and not {"tokenizer", "stop_words"} & set(given)
+    start: dict[str, Any] = {"ngrams": 2, "char_ngrams": 4 * bool(characters), "punctuation": True}
+    ladders = dict(kind.ladders)
+    if not kind.indexing_is_fixed:
+        start["normalize"] = True
+        ladders = dict([*ladders.items()][:1]) | _WEIGHTING_LADDERS | ladders
+    if not (start | dict(kind.indexing if kind.indexing_is_fixed else {}) | given)["normalize"]:
+        # No share can then quieten a block, so the blocks themselves are tried.
+        ladders |= {"ngrams": Ladder((1, 2), 2), "char_ngrams": Ladder((0, 4)[: 1 + characters], 0)}
+        ladders.pop("word_share", None)
+    if "tokenizer" in given or not word_share_applies(DEFAULTS | start | given):
+        ladders.pop("word_share", None)
+    elif "word_share" in ladders and {"ngrams", "char_ngrams"} & set(given):
+        shares = ladders["word_share"]  # a share of 1 would drop what the user asked for
+        ladders["word_share"] = shares._replace(values=shares.values[:-1])
+    ladders = {name: ladder for name, ladder in ladders.items() if name not in given}
+    settings = start | {name: ladder.start for name, ladder in ladders.items()} | given
+    if "min_df" not in given:
+        settings["min_df"] = _min_df(training, recipe_for(method, settings))
+    return settings, ladders
+
+
+def _min_df(training: TrainingSet, recipe: Recipe) -> int:
+    weighers = training.corpus.features(recipe.blocks).weighers
+    frequencies = np.concatenate([weigher.frequencies for weigher in weighers])
+    labels = len(training.labels.names)
+    if len(frequencies) <= min(_SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS // labels):
+        return 1
+    at_least = np.cumsum(np.bincount(frequencies, minlength=3)[::-1])[::-1]
+    return max(min(2, int(frequencies.max())), int(np.sum(at_least > _MOST_WEIGHTS // labels)))
+
+
+def work(training: TrainingSet, recipe: Recipe) -> float:
+    """What one fit on all the documents costs."""
+    entries = sum(block.matrix.lengths.sum() for block in training.corpus.counts(recipe.blocks))
+    return float(entries * -(-len(training.labels.names) // LANES))
+
+
+def tune(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
+    method = method_of(options)
+    settings, ladders = starting_point(training, options)
+    recipe = recipe_for(method, settings)
+    splits = _search_splits(training, recipe)
+    if len(splits) < 2:
+        return recipe
+    weights = training.learning_weights(tested_rows(splits))
+
+    def merit(held_out: HeldOut) -> Array:
+        return merits(held_out.margins, held_out.truth, weights, training.multilabel)
+
+    with progress.step("Tuning", len(ladders) + 2) as advance:
+        held_out = training.out_of_fold(recipe, splits)
+        advance(1)
+        for name, ladder in ladders.items():
+            settings[name], held_out = _climb(
+                ladder,
+                held_out,
+                lambda value: training.out_of_fold(recipe_for(method, settings | {name: value}), splits),  # noqa: B023
+                merit,
+            )
+            advance(1)
+        recipe = recipe_for(method, settings)
+        if training.multilabel:  # where calibration and thresholds do the work of a prior
+            return recipe
+
+        def add(ladder: Ladder, margins: Array) -> tuple[float, HeldOut]:
+            """The best multiple of `margins` to add, in steps of the present margins' spread."""
+            unit = _spread(held_out.margins) / _spread(margins)
+
+            def added(share: float) -> HeldOut:
+                return held_out._replace(margins=held_out.margins + share * unit * margins)
+
+            share, best = _climb(ladder, added(ladder.start), added, merit)
+            return float(f"{share * unit:.3g}"), best
+
+        blend = recipe.learner
+        if options["method"] == "auto":
+            other = replace(recipe, learner=replace(blend, main=_BLENDED))
+            share, held_out = add(_BLEND_SHARES, training.out_of_fold(other, splits).margins)
+            blend = replace(blend, other=_BLENDED, other_share=share)
+        priors = log_priors(training.problem(training.labels.matrix))
+        if priors.std() > 0.1:
+            blend = replace(blend, prior_share=add(_PRIOR_SHARES, priors[None])[0])
+        return replace(recipe, learner=blend)
+
+
+def _climb(
+    ladder: Ladder,
+    best: HeldOut,
+    attempt: Callable[[Any], HeldOut],
+    merit: Callable[[HeldOut], Array],
+) -> tuple[Any, HeldOut]:
+    """Step up the ladder, or failing that down, until a step brings no clear gain."""
+    start = place = ladder.values.index(ladder.start)
+    best_merit = merit(best)
+    for direction in (1, -1):
+        while 0 <= place + direction < len(ladder.values):
+            candidate = attempt(ladder.values[place + direction])
+            if not is_better(candidate_merit := merit(candidate), best_merit):
+                break
+            place, best, best_merit = place + direction, candidate, candidate_merit
+        if place != start:
+            break
+    return ladder.values[place], best
+
+
+def _spread(margins: Array) -> float:
+    return max(float(margins.std(axis=1).mean()), 1e-9)
+
+
+def _search_splits(training: TrainingSet, recipe: Recipe) -> list[Split]:
+    """Every fold of a small corpus, two folds of a larger one, and two of a sample beyond that."""
+    rows = np.arange(len(training.documents))
+    affordable = _TRIAL_WORK / max(work(training, recipe) * (FOLDS - 1) / FOLDS, 1)
+    if affordable < 2:
+        size = max(int(len(rows) * affordable / 2), _LEAST_SAMPLE)
+        rows = np.sort(np.random.default_rng(training.seed).permutation(rows)[:size])
+    splits = training.splits(rows, FOLDS, SEARCH_DEAL)
+    return splits[: FOLDS if affordable >= 2 * FOLDS else 4 if affordable >= 4 else 2] if len(splits) == FOLDS else []

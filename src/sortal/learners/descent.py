@@ -1,0 +1,123 @@
+"""The kernels of dual coordinate descent. Every table is [row, lane], or flat for one lane."""
+
+from typing import Any
+
+from sortal.base.arrays import Array
+from sortal.base.kernels import inlined, kernel, prefetch, uint64
+from sortal.learners.lanes import (
+    any_nonzero,
+    clip,
+    dot,
+    exp,
+    load,
+    magnitude,
+    store,
+    where_positive,
+    zeros,
+)
+
+
+@kernel
+def shuffle(order: Array, seed: int) -> None:
+    state = uint64(seed)
+    for last in range(len(order) - 1, 0, -1):
+        state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
+        other = (state >> uint64(32)) * uint64(last + 1) >> uint64(32)
+        order[last], order[other] = order[other], order[last]
+
+
+@kernel
+def scaled_curvatures(
+    starts: Array, ends: Array, columns: Array, values: Array, factors: Array, curvatures: Array
+) -> None:
+    """Each row's squared length, once its terms are scaled for each lane."""
+    lanes = curvatures.size // len(curvatures)
+    for row in range(len(starts)):
+        total = zeros(factors)
+        for at in range(starts[row], ends[row]):
+            value = values[uint64(at)]
+            total = total + value * value * load(factors, columns[uint64(at)] * lanes)
+        store(curvatures, row * lanes, total)
+
+
+@kernel
+def descend(
+    starts: Array,
+    ends: Array,
+    columns: Array,
+    values: Array,
+    order: Array,
+    private_squares: Array,
+    logistic: bool,
+    fading: bool,
+    factors: Array,
+    curvatures: Array,
+    costs: Array,
+    coefficients: Array,
+    weights: Array,
+    measures: Array,
+) -> None:
+    """One pass over the rows. A cost is C, signed by the label; 0 idles a lane.
+
+    A full step fits one row exactly, which jolts the bias and the commonest terms. In the last pass
+    the steps fade to nothing, so that the rows that happen to come last leave no such mark.
+    """
+    lanes = weights.size // len(weights)
+    bias = load(weights, weights.size - lanes)
+    gain = objective = zeros(weights)
+    for turn in range(len(order)):
+        if turn + 4 < len(order):
+            later, soon = order[turn + 4], order[turn + 2]
+            prefetch(starts, later)
+            prefetch(ends, later)
+            prefetch(private_squares, later)
+            prefetch(curvatures, later * lanes)
+            prefetch(costs, later * lanes)
+            prefetch(coefficients, later * lanes)
+            prefetch(columns, starts[soon])
+            prefetch(values, starts[soon])
+        row = order[turn]
+        cost, old = load(costs, row * lanes), load(coefficients, row * lanes)
+        curvature = load(curvatures, row * lanes) + 1
+        margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row])
+        margin = margin + bias + private_squares[row] * old
+        if logistic:
+            step = _logistic_step(cost, old, margin, curvature)
+        else:
+            step = _hinge_step(cost, old, margin, curvature)
+        if fading:
+            step = step * min(1.0, 2 * (1 - turn / len(order)))
+        objective = objective + magnitude(old + step)
+        if any_nonzero(step):
+            steepness = curvature + (4.0 if logistic else 0.5) / magnitude(cost)
+            gain = gain + where_positive(magnitude(cost), step * step * steepness, 0)
+            bias = bias + step
+            store(coefficients, row * lanes, old + step)
+            for at in range(starts[row], ends[row]):
+                place, change = columns[uint64(at)] * lanes, values[uint64(at)] * step
+                if len(factors):
+                    change = change * load(factors, place)
+                store(weights, place, load(weights, place) + change)
+    store(weights, weights.size - lanes, bias)
+    store(measures, 0, gain)
+    store(measures, lanes, objective)
+
+
+@inlined
+def _hinge_step(cost: Any, old: Any, margin: Any, curvature: Any) -> Any:
+    size = 2 * magnitude(cost)
+    new = old + (2 * cost - size * margin - old) / (size * curvature + 1)
+    return where_positive(new * cost, new, 0) - old
+
+
+@inlined
+def _logistic_step(cost: Any, old: Any, margin: Any, curvature: Any) -> Any:
+    """Newton's method, for the margin at which the coefficient is C times the error."""
+    sign, size = where_positive(cost, 1, -1), magnitude(cost)
+    without_row = sign * (margin - curvature * old)
+    settled = sign * margin
+    for _ in range(3):
+        error = 1 / (1 + exp(clip(settled, -30, 30)))
+        excess = settled - without_row - curvature * size * error
+        settled = settled - clip(excess / (1 + curvature * size * error * (1 - error)), -2, 2)
+    return sign * clip((settled - without_row) / curvature, 0, size) - old

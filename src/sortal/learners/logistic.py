@@ -1,0 +1,20 @@
+"""Logistic regression, one label against the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sortal.learners.dual import fit_dual
+from sortal.learners.learner import Ladder, Problem
+from sortal.learners.linear import LinearModel
+from sortal.learners.svm import Svm
+
+
+@dataclass(frozen=True)
+class Logistic(Svm):
+    """Minimises |w|² / 2 + c Σ log(1 + exp(-y w·x))."""
+
+    ladders: ClassVar[Mapping[str, Ladder]] = {"c": Ladder((0.3, 1.0, 3.0, 10.0, 30.0, 100.0), 10.0)}
+
+    def fit(self, problem: Problem) -> LinearModel:
+        return fit_dual(problem, self.c, logistic=True)

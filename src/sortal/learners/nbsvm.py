@@ -1,0 +1,72 @@
+"""An SVM on terms scaled by their naive Bayes log-count ratios (Wang and Manning, 2012)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.options import number
+from sortal.learners.dual import fit_dual
+from sortal.learners.learner import Ladder, Problem
+from sortal.learners.linear import LinearModel
+from sortal.learners.svm import Svm
+
+_BATCH = 4096  # terms whose ratios are worked out together, within the processor's cache
+
+
+@dataclass(frozen=True)
+class NbSvm(Svm):
+    """For each label a term is scaled by |log P(term | label) / P(term | rest)| ** ratio_power.
+
+    The smoothing, 2 alpha, is divided between a label and the rest by their sizes: in equal parts
+    it would make every rare term look like evidence for every rare label. The scaled rows keep
+    their mean squared length, so that c means what it does for the plain SVM.
+    """
+
+    alpha: float = 1.0
+    ratio_power: float = 1.0
+    ladders: ClassVar[Mapping[str, Ladder]] = {
+        **Svm.ladders,
+        "ratio_power": Ladder((0.0, 0.25, 0.5, 1.0), 0.5),
+        "alpha": Ladder((0.25, 1.0, 4.0, 16.0), 1.0),
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["alpha"] = number("alpha", self.alpha, 1e-6, 1e6)
+        vars(self)["ratio_power"] = number("ratio_power", self.ratio_power, 0, 2)
+
+    def fit(self, problem: Problem) -> LinearModel:
+        if not self.ratio_power or not problem.matrix.width:
+            return super().fit(problem)
+        totals, energies = (problem.term_totals(np.float32, power) for power in (0, 2))
+        rows, labels = problem.pairs
+        sizes = problem.matrix.lengths * problem.row_weights
+        own_sizes = np.bincount(labels, sizes[rows], problem.labels.width)
+
+        def scaling(block: range, factors: Array) -> None:
+            own = np.ones(factors.shape[1])
+            own[: len(block)] = own_sizes[block]
+            problem.term_sums(block, factors, power=0)
+            self._to_factors(factors, totals, energies, (own + 1) / (sizes.sum() + 2))
+
+        return fit_dual(problem, self.c, scaling=scaling)
+
+    def _to_factors(self, counts: Array, totals: Array, energies: Array, shares: Array) -> None:
+        """Overwrite counts[term, lane] with the squared scales."""
+        own, rest = (2 * self.alpha * np.array([shares, 1 - shares])).astype(np.float32)
+        odds, energy = rest / own, np.zeros(len(shares))
+        for start in range(0, len(counts), _BATCH):
+            terms = slice(start, start + _BATCH)
+            batch = counts[terms]
+            others = (totals[terms] - batch).clip(0)
+            others += rest
+            batch += own
+            batch *= odds
+            batch /= others
+            np.abs(np.log(batch, out=batch), out=batch)
+            batch **= 2 * self.ratio_power
+            energy += np.einsum("t,tl->l", energies[terms, 0], batch)
+        counts *= (energies.sum() / energy.clip(1e-9 * energies.sum() + 1e-30)).astype(np.float32)
