@@ -7,6 +7,7 @@ from sortal.base.errors import InputError, ModelFileError, NotFittedError, Optio
 
 if TYPE_CHECKING:
     from sortal.classifier.classifier import Classifier, load
+    from sortal.classifier.explanation import Explanation
     from sortal.classifier.result import Result
     from sortal.corpus.corpus import Corpus
     from sortal.corpus.reading import read
@@ -18,6 +19,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Classifier",
     "Corpus",
+    "Explanation",
     "InputError",
     "ModelFileError",
     "NotFittedError",
@@ -35,6 +37,7 @@ __all__ = [
 _MODULES = {
     "Classifier": "classifier.classifier",
     "Corpus": "corpus.corpus",
+    "Explanation": "classifier.explanation",
     "Report": "measures.report",
     "Result": "classifier.result",
     "Vectorizer": "index.vectorizer",

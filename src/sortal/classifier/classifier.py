@@ -13,7 +13,7 @@ from sortal.base.options import Estimator, thread_option, whole_number
 from sortal.classifier.model import Model
 from sortal.classifier.model_file import load_model, save_model
 from sortal.classifier.result import Result
-from sortal.corpus.documents import Documents, as_documents
+from sortal.corpus.documents import Documents, as_documents, one_document
 from sortal.corpus.labels import Label
 from sortal.index.options import Orders
 from sortal.index.terms import Tokenizer
@@ -110,7 +110,9 @@ class Classifier(Estimator):
 
         options = self.get_params()
         check_options(options, validation is not None)
-        if validation is not None and not (isinstance(validation, tuple | list) and len(validation) == 2):
+        if validation is not None and not (
+            isinstance(validation, tuple | list) and len(validation) == 2
+        ):
             raise InputError("validation must be a pair: (texts, labels).")
         data = labelled(texts, labels, sample_weight)
         recent = labelled(*validation, fields=data.documents.fields) if validation else None
@@ -147,9 +149,8 @@ class Classifier(Estimator):
             best = self.map(lambda chunk: model.margins(chunk).argmax(axis=1), texts)
             return self.classes_[np.concatenate(best)]
         if model.form == "single":
-            pieces = self.map(lambda chunk: model.decide(chunk)[1::2], texts)
-            best, unsure = map(np.concatenate, zip(*pieces, strict=True))
-            return np.array([*model.labels, None], object)[np.where(unsure, -1, best)]
+            sure = self.map(lambda chunk: model.decide(chunk).best_if_sure(), texts)
+            return np.array([*model.labels, None], object)[np.concatenate(sure)]
         if model.form == "matrix":
             return np.concatenate(self.map(lambda c: model.decide(c).assigned, texts), dtype=int)
         names = self.classes_
@@ -167,10 +168,8 @@ class Classifier(Estimator):
 
     def categorize(self, text: Document) -> Result:
         """The decision on one document, with its scores."""
-        if isinstance(text, list | tuple):
-            raise InputError("categorize takes one document. For several, use categorize_all.")
         model = self.model
-        return Result(model, model.decide(as_documents([text], model.index.fields)), 0)
+        return Result(model, model.decide(one_document(text, model.index.fields)), 0)
 
     def categorize_all(self, texts: Any) -> list[Result]:
         model = self.model
@@ -184,7 +183,7 @@ class Classifier(Estimator):
         """How each term moved the margin of `label`, by default the likeliest label."""
         from sortal.classifier.explanation import explain
 
-        return explain(self.model, as_documents([text], self.model.index.fields), label)
+        return explain(self.model, one_document(text, self.model.index.fields), label)
 
     def strongest_terms(self, count: int = 10) -> dict[Label, list[str]]:
         """For each label, the words and phrases that speak for it most, and most often."""
@@ -194,9 +193,9 @@ class Classifier(Estimator):
 
     def score(self, texts: Any, labels: Any) -> float:
         """Micro-F1, which with one label a document is accuracy."""
-        from sortal.classifier.testing import test
+        from sortal.classifier.assessment import assess
 
-        return test(self.model, texts, labels, thread_option(self.threads)).micro_f1
+        return assess(self.model, texts, labels, thread_option(self.threads)).micro_f1
 
     def save(self, path: StrPath) -> None:
         save_model(self.model, path)

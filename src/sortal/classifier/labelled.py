@@ -20,7 +20,7 @@ class Labelled(NamedTuple):
     weights: Array
 
     def truth_for(self, known: list[Label], multilabel: bool) -> tuple[Rows, list[Label]]:
-        """The labels under a model's numbers, and their names. Those new to it come after its own."""
+        """The labels under a model's numbers, and their names. Those new to it come last."""
         matrix, names = self.labels.matrix, self.labels.names
         if not multilabel and (matrix.lengths != 1).any():
             raise InputError(

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.errors import InputError
 from sortal.base.options import number
 from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Form, Label
@@ -58,6 +59,21 @@ class Model:
 
     def decide(self, documents: Documents) -> Decisions:
         return self.decider.decide(*self.judge(documents))
+
+    def number_of(self, label: Label) -> int:
+        """The command line gives labels as text, even those that the model learned as numbers."""
+        for place, name in enumerate(self.labels):
+            if label in (name, str(name)):
+                return place
+        listed = ", ".join(map(repr, self.labels[:10])) + ", ..." * (len(self.labels) > 10)
+        raise InputError(f"The model has no label {label!r}. Its labels: {listed}.")
+
+    def lead(self, label: int) -> Array:
+        """How the scorer's columns add up to a label's margin, or to its lead on the only other."""
+        if self.form != "single" or len(self.labels) > 2:
+            return np.where(np.arange(len(self.labels)) == label, 1.0, 0.0)
+        sign = 1.0 if label else -1.0
+        return np.array([sign] if self.scorer.mirrored else [-sign, sign])
 
     def with_cut(self, min_confidence: float | None) -> "Model":
         """The model under another confidence cut. Its estimate was for the old one, so it goes."""

@@ -19,7 +19,7 @@ from sortal.classifier.model import Model, Summary
 from sortal.corpus.labels import Form
 from sortal.decide.decider import Decider
 from sortal.decide.exclusive import SIGNS, ExclusiveCalibration
-from sortal.decide.independent import IndependentCalibration
+from sortal.decide.independent import COEFFICIENTS, IndependentCalibration
 from sortal.index.index import Block, Index
 from sortal.index.language import stemmer_name
 from sortal.index.spans import PADDING, Spans
@@ -209,8 +209,12 @@ def _decider(stored: dict[str, Any], sections: dict[str, Array]) -> Decider:
     if stored["form"] == "single":
         figures = _section(sections, "calibration", "float64", 1 + SIGNS)
         return Decider(ExclusiveCalibration(float(figures[0]), figures[1:]), cut=cut)
-    calibration = IndependentCalibration(_section(sections, "calibration", "float64", labels, 3))
-    thresholds = _section(sections, "thresholds", "float64", labels) if "thresholds" in sections else None
+    calibration = IndependentCalibration(
+        _section(sections, "calibration", "float64", labels, COEFFICIENTS)
+    )
+    thresholds = (
+        _section(sections, "thresholds", "float64", labels) if "thresholds" in sections else None
+    )
     return Decider(calibration, thresholds, count, cut)
 
 

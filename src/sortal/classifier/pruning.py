@@ -11,7 +11,7 @@ from sortal.learners.linear import LinearModel
 def worthiest_terms(features: Features, problem: Problem, model: LinearModel, room: int) -> Array:
     """A mask of the columns that move the training margins most for their bytes, and fit `room`."""
     weights = model.term_weights()
-    effects = np.einsum("tl,tl->t", weights, weights) * problem.term_totals(np.float64, 2)[:, 0]
+    effects = np.einsum("tl,tl->t", weights, weights) * problem.term_totals[2, :, 0]
     lengths = features.by_column([block.vocabulary.spellings.lengths for block in features.counts])
     # As stored: the spelling, its length, the frequency, a scale, and a byte a label.
     sizes = lengths + _bytes_for(lengths.max(initial=0)) + _bytes_for(problem.matrix.height)

@@ -44,7 +44,9 @@ def check_options(options: Mapping[str, Any], has_validation: bool = False) -> N
     elif weights is not None:
         one_of("class_weight", weights, ["balanced"])
     if (name := Policy.of(options).needs_held_out()) and not (options["tune"] or has_validation):
-        raise OptionError(f"{name} is set on held-out documents. Allow tuning, or give validation data.")
+        raise OptionError(
+            f"{name} is set on held-out documents. Allow tuning, or give validation data."
+        )
     recipe_for(method_of(options), given_options(options))
 
 

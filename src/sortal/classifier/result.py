@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError
 from sortal.classifier.model import Model
 from sortal.corpus.labels import Label
 from sortal.decide.decider import REASONS, Decisions
@@ -14,8 +13,7 @@ class Result:
     """What `Classifier.categorize` says of a document."""
 
     def __init__(self, model: Model, decisions: Decisions, row: int) -> None:
-        self._names, self._decider = model.labels, model.decider
-        self._decisions, self._row = decisions, row
+        self._model, self._decisions, self._row = model, decisions, row
 
     @property
     def unsure(self) -> str | None:
@@ -27,7 +25,7 @@ class Result:
     def labels(self) -> list[Label]:
         """The assigned labels, best first. Empty when unsure."""
         assigned = self._decisions.assigned[self._row]
-        return [self._names[label] for label in self._order[assigned[self._order]].tolist()]
+        return [self._model.labels[label] for label in self._order[assigned[self._order]].tolist()]
 
     @cached_property
     def scores(self) -> dict[Label, float]:
@@ -38,12 +36,10 @@ class Result:
     def strength(self) -> dict[Label, float]:
         """Each label's probability over its threshold. Above 1 means assigned."""
         probabilities, _, assigned, _ = (array[self._row] for array in self._decisions)
-        return self._by_label(self._decider.strength(probabilities, assigned))
+        return self._by_label(self._model.decider.strength(probabilities, assigned))
 
     def in_category(self, label: Label) -> bool:
-        if label not in self._names:
-            raise InputError(f"The model has no label {label!r}. Its `classes_` lists them.")
-        return label in self.labels
+        return bool(self._decisions.assigned[self._row, self._model.number_of(label)])
 
     def to_dict(self) -> dict[str, Any]:
         return {"labels": self.labels, "scores": self.scores, "unsure": self.unsure}
@@ -54,7 +50,7 @@ class Result:
         return order
 
     def _by_label(self, values: Array) -> dict[Label, float]:
-        names = map(self._names.__getitem__, self._order.tolist())
+        names = map(self._model.labels.__getitem__, self._order.tolist())
         return dict(zip(names, values[self._order].tolist(), strict=True))
 
     def __eq__(self, other: object) -> bool:
@@ -62,5 +58,5 @@ class Result:
 
     def __repr__(self) -> str:
         best = [f"{label!r}: {score:.3f}" for label, score in list(self.scores.items())[:3]]
-        scores = ", ".join(best + ["..."] * (len(self._names) > len(best)))
+        scores = ", ".join(best + ["..."] * (len(self._model.labels) > len(best)))
         return f"Result(labels={self.labels}, scores={{{scores}}}, unsure={self.unsure!r})"

@@ -16,8 +16,9 @@ from sortal.classifier import tuning
 from sortal.classifier.labelled import Labelled
 from sortal.classifier.model import Model, Summary
 from sortal.classifier.model_file import file_size
+from sortal.classifier.out_of_fold import CrossValidation
 from sortal.classifier.recipe import Recipe, given_options, method_of, recipe_for
-from sortal.classifier.training_set import Split, TrainingSet, tested_rows
+from sortal.classifier.training_set import Split, TrainingSet
 from sortal.decide.policy import HeldOut, Policy
 from sortal.measures.report import Answers, Report, measure
 
@@ -41,13 +42,15 @@ def train(options: Mapping[str, Any], data: Labelled, validation: Labelled | Non
     model = _model(training, recipe, options, validation)
     whole, size = model.summary.estimate, file_size(model)
     while size.total > limit:
-        room = (size.terms if recipe.term_bytes is None else min(size.terms, recipe.term_bytes)) - (size.total - limit)
+        room = (size.terms if recipe.term_bytes is None else min(size.terms, recipe.term_bytes)) - (
+            size.total - limit
+        )
         recipe = replace(recipe, term_bytes=room - limit // 200 - 256)
         try:
             model = _model(training, recipe, options, validation)
         except InputError:
             raise OptionError(
-                f"max_size leaves no room for terms: the rest takes {size.total - size.terms:,} bytes."
+                f"max_size leaves no room for terms: the rest is {size.total - size.terms:,} bytes."
             ) from None
         if whole and model.summary.estimate:
             cost = whole.micro_f1 - model.summary.estimate.micro_f1
@@ -65,8 +68,10 @@ def _model(
 ) -> Model:
     labels, policy = training.labels, Policy.of(options)
     splits = _estimate_splits(training, recipe) if options["tune"] and not validation else []
-    held_out = training.out_of_fold(recipe, splits) if splits else None
-    features, scorer = training.fit(recipe, last=last)
+    folds = CrossValidation(training, splits) if splits else None
+    held_out = folds.run(recipe) if folds else None
+    features, problem = training.prepare(recipe, last=last)
+    scorer = recipe.learner.fit(problem)
     if options["max_size"] is not None or (options["method"] == "auto" and options["tune"]):
         scorer = scorer.quantised()
     blend = recipe.learner
@@ -87,16 +92,22 @@ def _model(
         known = truth.to_mask()[:, : len(labels.names)]
         held_out = HeldOut(margins, unsure, known, validation.weights)
         parts = np.arange(truth.height) % tuning.FOLDS
-    elif held_out:
-        truth, names = labels.matrix.take(tested_rows(splits)), labels.names
+    elif folds and held_out:
+        truth, names = labels.matrix.take(folds.rows), labels.names
         parts = np.repeat(np.arange(len(splits)) % tuning.FOLDS, [len(s.test) for s in splits])
     else:
         if options["tune"]:
             _too_few_documents(policy)
         return model
     decider = policy.fit(held_out, training.priors, training.multilabel)
-    estimate = _estimate(training, replace(policy, precision=None), decider.cut, held_out, parts, truth, names)
-    return replace(model, decider=decider, summary=replace(summary, estimate=estimate, validated=bool(validation)))
+    estimate = _estimate(
+        training, replace(policy, precision=None), decider.cut, held_out, parts, truth, names
+    )
+    return replace(
+        model,
+        decider=decider,
+        summary=replace(summary, estimate=estimate, validated=bool(validation)),
+    )
 
 
 def _estimate_splits(training: TrainingSet, recipe: Recipe) -> Sequence[Split]:
@@ -127,12 +138,16 @@ def _estimate(
 
     def answer(part: int) -> Answers:
         own, others = (held_out.take(rows) for rows in (parts == part, parts != part))
-        decider = policy.fit(others if len(others.truth) else own, training.priors, training.multilabel)
+        decider = policy.fit(
+            others if len(others.truth) else own, training.priors, training.multilabel
+        )
         decider = replace(decider, cut=cut)
         return decider.answers(decider.decide(own.margins, own.unsure))
 
     answers = Answers.join(parallel_map(answer, np.unique(parts).tolist(), training.threads))
-    return measure(truth.take(np.argsort(parts, kind="stable")), answers, names, training.multilabel)
+    return measure(
+        truth.take(np.argsort(parts, kind="stable")), answers, names, training.multilabel
+    )
 
 
 def _too_few_documents(policy: Policy) -> None:

@@ -1,26 +1,20 @@
-"""Training documents, counted once, and the one routine that gives out-of-fold margins."""
+"""Training documents: checked, weighted, counted once, and divided into folds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortal.base import progress
 from sortal.base.arrays import Array
 from sortal.base.errors import InputError, OptionError
 from sortal.base.options import thread_option
 from sortal.base.sparse import Rows
-from sortal.base.threads import parallel_map
 from sortal.classifier.labelled import Labelled
 from sortal.classifier.pruning import worthiest_terms
 from sortal.classifier.recipe import Recipe
-from sortal.decide.decider import SURE, UNKNOWN
-from sortal.decide.policy import HeldOut
 from sortal.index.counted import ALL, CountedCorpus, Features
-from sortal.index.evidence import has_evidence
 from sortal.learners.learner import Problem
-from sortal.learners.linear import LinearModel
 from sortal.measures.folds import assign_folds
 
 # Shorter texts ("Okay.", "Thank you!") recur in real use, so their copies need not share a fold.
@@ -61,9 +55,15 @@ class TrainingSet:
     def _weigh_classes(self, choice: Any) -> None:
         names, priors = self.labels.names, self.priors
         if choice == "balanced":
-            by_label = (1 - priors).clip(priors.min()) / priors if self.multilabel else 1 / (len(names) * priors)
+            by_label = (
+                (1 - priors).clip(priors.min()) / priors
+                if self.multilabel
+                else 1 / (len(names) * priors)
+            )
         elif unknown := [label for label in choice if label not in names]:
-            raise OptionError(f"class_weight names {unknown[0]!r}, which no document has as its label.")
+            raise OptionError(
+                f"class_weight names {unknown[0]!r}, which no document has as its label."
+            )
         else:
             by_label = np.array([choice.get(name, 1.0) for name in names], float)
         if self.multilabel:
@@ -89,7 +89,9 @@ class TrainingSet:
 
     def splits(self, rows: Array, folds: int, deal: int) -> list[Split]:
         """Cross-validation over `rows`. Each `deal` is another division into folds."""
-        numbers = assign_folds(self.labels.matrix.take(rows), self.groups[rows], folds, [self.seed, deal])
+        numbers = assign_folds(
+            self.labels.matrix.take(rows), self.groups[rows], folds, [self.seed, deal]
+        )
         return [Split(rows[numbers != fold], rows[numbers == fold]) for fold in np.unique(numbers)]
 
     def problem(self, matrix: Rows, rows: Array | slice = ALL) -> Problem:
@@ -101,34 +103,15 @@ class TrainingSet:
         """The rows' own weights, times their labels'."""
         return self._learning_weights[rows]
 
-    def fit(
+    def prepare(
         self, recipe: Recipe, rows: Array | slice = ALL, last: bool = False
-    ) -> tuple[Features, LinearModel]:
-        """Learn from `rows` alone. The `last` fit may use up the counts."""
+    ) -> tuple[Features, Problem]:
+        """What there is to learn from `rows` alone. The `last` call may use up the counts."""
         features = self.corpus.features(recipe.blocks, rows)
         if recipe.term_bytes is not None:
             problem = self.problem(features.matrix(rows), rows)
             model = recipe.learner.main.fit(problem)
-            features = features.keeping(worthiest_terms(features, problem, model, recipe.term_bytes))
-        return features, recipe.learner.fit(self.problem(features.matrix(rows, last), rows))
-
-    def out_of_fold(self, recipe: Recipe, splits: Sequence[Split]) -> HeldOut:
-        """The test rows of each split in turn, scored by a model of its training rows."""
-        points = self.corpus.evidence(recipe.blocks)
-
-        def hold_out(split: Split) -> tuple[Array, Array]:
-            features, model = self.fit(recipe, split.train)
-            unseen = features.matrix(split.test)
-            advance(1)
-            return model.margins(unseen), has_evidence(unseen, features.by_column(points))
-
-        with progress.step("Cross-validating", len(splits)) as advance:
-            pieces = parallel_map(hold_out, splits, self.threads)
-        margins, evident = map(np.concatenate, zip(*pieces, strict=True))
-        rows = tested_rows(splits)
-        truth = self.labels.matrix.take(rows).to_mask()
-        return HeldOut(margins, np.where(evident, SURE, UNKNOWN), truth, self.weights[rows])
-
-
-def tested_rows(splits: Sequence[Split]) -> Array:
-    return np.concatenate([split.test for split in splits])
+            features = features.keeping(
+                worthiest_terms(features, problem, model, recipe.term_bytes)
+            )
+        return features, self.problem(features.matrix(rows, last), rows)

@@ -7,17 +7,19 @@ never by the clock, so that the same seed gives the same model on any machine.
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sortal.base import progress
 from sortal.base.arrays import Array
+from sortal.classifier.out_of_fold import CrossValidation
 from sortal.classifier.recipe import Recipe, given_options, method_of, recipe_for
-from sortal.classifier.training_set import Split, TrainingSet, tested_rows
+from sortal.classifier.training_set import Split, TrainingSet
 from sortal.decide.policy import HeldOut
 from sortal.index.options import DEFAULTS, word_share_applies
-from sortal.learners.blend import log_priors
+from sortal.learners.blend import Blend, log_priors
 from sortal.learners.lanes import LANES
 from sortal.learners.learner import Ladder
 from sortal.learners.naive_bayes import MultinomialNb
@@ -32,7 +34,7 @@ _SHORT_TEXT, _SMALL_CORPUS, _LARGEST_FOR_CHARACTERS = 300, 2_000_000, 100_000_00
 # Terms of one document help a little, and are kept while the model stays small.
 _SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS, _MOST_WEIGHTS = 500_000, 16_000_000, 128_000_000
 # The work of one trial, in entries times blocks of labels, and the least sample worth trying on.
-_TRIAL_WORK, _LEAST_SAMPLE = 36_000_000, 4000
+_TRIAL_WORK, _LEAST_SAMPLE = 30_000_000, 4000
 
 _WEIGHTING_LADDERS = {
     "word_share": Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5),
@@ -41,6 +43,7 @@ _WEIGHTING_LADDERS = {
 }
 _BLENDED = MultinomialNb(alpha=0.05)
 _BLEND_SHARES = Ladder((0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0), 0.2)  # of the main margins' spread
+_UNEVEN_PRIORS = 0.25  # the spread of their logarithms
 _PRIOR_SHARES = Ladder((-0.4, -0.3, -0.2, -0.1, -0.05, 0.0, 0.05, 0.1, 0.2), 0.0)
 
 
@@ -52,7 +55,9 @@ def starting_point(
     kind, sizes = learner_class(method), training.documents.sizes
     short = sizes.mean() <= _SHORT_TEXT and sizes.sum() <= _LARGEST_FOR_CHARACTERS
     # Characters would bring back what the user's own tokenizer or stop words leave out.
-    characters = (short or sizes.sum() <= _SMALL_CORPUS) and not {"tokenizer", "stop_words"} & set(given)
+    characters = (short or sizes.sum() <= _SMALL_CORPUS) and not {"tokenizer", "stop_words"} & set(
+        given
+    )
     start: dict[str, Any] = {"ngrams": 2, "char_ngrams": 4 * bool(characters), "punctuation": True}
     ladders = dict(kind.ladders)
     if not kind.indexing_is_fixed:
@@ -62,6 +67,8 @@ def starting_point(
         # No share can then quieten a block, so the blocks themselves are tried.
         ladders |= {"ngrams": Ladder((1, 2), 2), "char_ngrams": Ladder((0, 4)[: 1 + characters], 0)}
         ladders.pop("word_share", None)
+    if sizes.mean() <= _SHORT_TEXT:  # where terms seldom repeat
+        ladders.pop("tf", None)
     if "tokenizer" in given or not word_share_applies(DEFAULTS | start | given):
         ladders.pop("word_share", None)
     elif "word_share" in ladders and {"ngrams", "char_ngrams"} & set(given):
@@ -93,48 +100,44 @@ def work(training: TrainingSet, recipe: Recipe) -> float:
 def tune(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
     method = method_of(options)
     settings, ladders = starting_point(training, options)
-    recipe = recipe_for(method, settings)
-    splits = _search_splits(training, recipe)
-    if len(splits) < 2:
-        return recipe
-    weights = training.learning_weights(tested_rows(splits))
+    splits = _search_splits(training, recipe_for(method, settings))
+    if not splits:
+        return recipe_for(method, settings)
+    folds = CrossValidation(training, splits, comparing=True)
+    weights = training.learning_weights(folds.rows)
 
     def merit(held_out: HeldOut) -> Array:
         return merits(held_out.margins, held_out.truth, weights, training.multilabel)
 
-    with progress.step("Tuning", len(ladders) + 2) as advance:
-        held_out = training.out_of_fold(recipe, splits)
-        advance(1)
+    def attempt(name: str, value: Any) -> HeldOut:
+        return folds.run(recipe_for(method, settings | {name: value}))
+
+    def add(ladder: Ladder, held_out: HeldOut, margins: Array) -> tuple[float, HeldOut]:
+        """The best multiple of `margins` to add, tried in shares of the present margins' spread."""
+        unit = _spread(held_out.margins) / _spread(margins)
+
+        def added(share: float) -> HeldOut:
+            return held_out._replace(margins=held_out.margins + share * unit * margins)
+
+        share, best = _climb(ladder, added(ladder.start), added, merit)
+        return float(f"{share * unit:.3g}"), best
+
+    with progress.step("Tuning", len(ladders) + 1) as advance:
+        held_out = folds.run(recipe_for(method, settings))
         for name, ladder in ladders.items():
-            settings[name], held_out = _climb(
-                ladder,
-                held_out,
-                lambda value: training.out_of_fold(recipe_for(method, settings | {name: value}), splits),  # noqa: B023
-                merit,
-            )
             advance(1)
+            settings[name], held_out = _climb(ladder, held_out, partial(attempt, name), merit)
         recipe = recipe_for(method, settings)
-        if training.multilabel:  # where calibration and thresholds do the work of a prior
+        if training.multilabel:  # calibration and thresholds then do the work of a prior
             return recipe
-
-        def add(ladder: Ladder, margins: Array) -> tuple[float, HeldOut]:
-            """The best multiple of `margins` to add, in steps of the present margins' spread."""
-            unit = _spread(held_out.margins) / _spread(margins)
-
-            def added(share: float) -> HeldOut:
-                return held_out._replace(margins=held_out.margins + share * unit * margins)
-
-            share, best = _climb(ladder, added(ladder.start), added, merit)
-            return float(f"{share * unit:.3g}"), best
-
         blend = recipe.learner
         if options["method"] == "auto":
-            other = replace(recipe, learner=replace(blend, main=_BLENDED))
-            share, held_out = add(_BLEND_SHARES, training.out_of_fold(other, splits).margins)
+            other = folds.run(replace(recipe, learner=Blend(_BLENDED))).margins
+            share, held_out = add(_BLEND_SHARES, held_out, other)
             blend = replace(blend, other=_BLENDED, other_share=share)
         priors = log_priors(training.problem(training.labels.matrix))
-        if priors.std() > 0.1:
-            blend = replace(blend, prior_share=add(_PRIOR_SHARES, priors[None])[0])
+        if priors.std() > _UNEVEN_PRIORS:
+            blend = replace(blend, prior_share=add(_PRIOR_SHARES, held_out, priors[None])[0])
         return replace(recipe, learner=blend)
 
 
@@ -170,4 +173,8 @@ def _search_splits(training: TrainingSet, recipe: Recipe) -> list[Split]:
         size = max(int(len(rows) * affordable / 2), _LEAST_SAMPLE)
         rows = np.sort(np.random.default_rng(training.seed).permutation(rows)[:size])
     splits = training.splits(rows, FOLDS, SEARCH_DEAL)
-    return splits[: FOLDS if affordable >= 2 * FOLDS else 4 if affordable >= 4 else 2] if len(splits) == FOLDS else []
+    return (
+        splits[: FOLDS if affordable >= 2 * FOLDS else 4 if affordable >= 4 else 2]
+        if len(splits) == FOLDS
+        else []
+    )

@@ -11,10 +11,10 @@ import typer
 
 import sortal
 from sortal.base.errors import SortalError
-from sortal.cli import evaluate, info, predict, terminal, train
+from sortal.cli import evaluate, explain, info, predict, terminal, train
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (train.train, predict.predict, evaluate.evaluate, info.info):
+for command in (train.train, predict.predict, evaluate.evaluate, explain.explain, info.info):
     app.command()(command)
 
 

@@ -1,6 +1,8 @@
 """`sortal evaluate`."""
 
-from typer import Context
+from typing import Annotated
+
+from typer import Context, Option
 
 from sortal.cli import options, reports
 from sortal.cli.terminal import note, plural, print_json, printable
@@ -13,6 +15,10 @@ def evaluate(
     text: options.Text = None,
     label: options.Label = None,
     json: options.Json = False,
+    min_confidence: options.MinConfidence = None,
+    pcut: Annotated[
+        bool, Option("--pcut", help="Multi-label: give each label its prior's share of DATA.")
+    ] = False,
     id: options.Id = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -28,7 +34,7 @@ def evaluate(
     """
     import sortal
 
-    classifier = sortal.load(model, threads=threads)
+    classifier = options.load_model(model, threads, min_confidence)
     known = classifier.model
     corpus = options.read_labelled(
         data,
@@ -37,7 +43,7 @@ def evaluate(
         known_labels=known.labels,
         multilabel=known.form != "single",
     )
-    report = sortal.evaluate(classifier, corpus.fields, corpus.label_series)
+    report = sortal.evaluate(classifier, corpus.fields, corpus.label_series, pcut=pcut)
     if unseen := report.unseen_labels:
         note(f"Labels that the model never learned count as misses: {', '.join(unseen)}.")
     if json:
@@ -45,7 +51,7 @@ def evaluate(
         return
     print(printable(f"{plural(report.documents, 'document')} from {data}"), end="\n\n")
     reports.print_headline(report)
-    print(f"Calibration error {report.calibration_error:.3f}\n")
+    print()
     reports.print_per_label(report)
     if not report.multilabel:
         print()

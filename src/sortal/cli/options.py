@@ -9,6 +9,7 @@ from sortal.base.errors import OptionError
 from sortal.cli.terminal import note
 
 if TYPE_CHECKING:
+    from sortal.classifier.classifier import Classifier
     from sortal.corpus.corpus import Corpus
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file made by `sortal train`.")]
@@ -35,6 +36,10 @@ LabelSeparator = Annotated[
     str | None, Option(metavar="TEXT", help="Split each label cell into several labels at this.")
 ]
 SingleLabel = Annotated[bool, Option("--single-label", help="Never split a label cell.")]
+MinConfidence = Annotated[
+    float | None, Option(metavar="P", help="Be unsure below this probability, such as 0.8.")
+]
+ForLabel = Annotated[str | None, Option(metavar="NAME", help="Only this label.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: all cores]")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -49,6 +54,15 @@ def read_labelled(path: Path, context: Context, **known: Any) -> "Corpus":
     for message in corpus.notes:
         note(message)
     return corpus
+
+
+def load_model(path: Path, threads: int | None, min_confidence: float | None) -> "Classifier":
+    from sortal.classifier.classifier import load
+
+    classifier = load(path, threads=threads)
+    if min_confidence is not None:
+        classifier.min_confidence = min_confidence
+    return classifier
 
 
 def check_output(output: Path, *inputs: Path | None) -> None:

@@ -3,9 +3,8 @@
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
-from io import BufferedIOBase
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -13,7 +12,7 @@ from sortal.base import progress
 from sortal.base.errors import OptionError
 from sortal.base.files import atomic_write
 from sortal.cli import options
-from sortal.cli.terminal import note, plural
+from sortal.cli.terminal import note, plural, standard_input
 
 if TYPE_CHECKING:
     from sortal.cli.predictions import Batch
@@ -43,11 +42,13 @@ def predict(
     top: Annotated[
         int, Option(metavar="N", min=0, help="Scores in each JSON line; 0 is all.")
     ] = 10,
+    min_confidence: options.MinConfidence = None,
+    explain: Annotated[bool, Option("--explain", help="Add why to each JSON line.")] = False,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     threads: options.Threads = None,
 ) -> None:
-    """Label documents, a batch at a time, so that the input may be of any size.
+    """Label documents, from a file of any size.
 
     \b
     Examples:
@@ -55,16 +56,17 @@ def predict(
       echo "My card never came" | sortal predict tickets.sortal
     """
     data = None if str(data) == "-" else data
-    format = _format(format, output)
+    format = _format(format or ("jsonl" if explain and not output else None), output)
+    if explain and format != "jsonl":
+        raise OptionError("--explain needs JSON lines. Use --format jsonl, or -o FILE.jsonl.")
     if output:
         options.check_output(output, model, data)
     if not data and (text or id or sheet):
         raise OptionError("Standard input has a document a line, and no columns. Name a DATA file.")
 
-    from sortal.classifier.classifier import load
     from sortal.cli.predictions import write_predictions
 
-    classifier = load(model, threads=threads)
+    classifier = options.load_model(model, threads, min_confidence)
     count = 0
 
     def batches(advance: progress.Advance) -> Iterator["Batch"]:
@@ -83,7 +85,7 @@ def predict(
         atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file,
         progress.silent() if quiet else progress.step("Labelling") as advance,
     ):
-        write_predictions(classifier, batches(advance), file, format, top)
+        write_predictions(classifier, batches(advance), file, format, top, explain)
     if output:
         note(f"Wrote {plural(count, 'prediction')} to {output}.")
 
@@ -123,11 +125,8 @@ def _from_file(
 
 def _from_input(encoding: str | None) -> Iterator["Batch"]:
     from sortal.cli.predictions import Batch
-    from sortal.corpus.decoding import stream_lines
 
-    if sys.stdin.isatty():
-        note("Type a document a line. Ctrl-D ends.")
     first = 0
-    for lines in stream_lines(cast(BufferedIOBase, sys.stdin.buffer), "Standard input", encoding):
+    for lines in standard_input(encoding):
         yield Batch(range(first, first + len(lines)), lines, None)
         first += len(lines)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 
+from sortal.classifier import explanation
 from sortal.classifier.classifier import Classifier
 from sortal.cli.terminal import fitted, percent, printable
-from sortal.corpus.documents import as_documents
+from sortal.corpus.documents import Documents, as_documents
 from sortal.decide.decider import REASONS, Decisions
 
 if TYPE_CHECKING:
@@ -26,7 +27,12 @@ class Batch(NamedTuple):
 
 
 def write_predictions(
-    classifier: Classifier, batches: Iterable[Batch], file: BinaryIO, format: str, top: int
+    classifier: Classifier,
+    batches: Iterable[Batch],
+    file: BinaryIO,
+    format: str,
+    top: int,
+    explain: bool,
 ) -> None:
     if format not in ("jsonl", "table"):
         from sortal.corpus.writing import Format, write_table
@@ -36,14 +42,14 @@ def write_predictions(
         return
     for number, batch in enumerate(batches):
         if format == "jsonl":
-            lines = _json_lines(classifier, batch, top)
+            lines = _json_lines(classifier, batch, top, explain)
         else:
             lines = _table_lines(classifier, batch, heading=number == 0)
         file.write("".join(lines).encode(errors="backslashreplace"))
         file.flush()
 
 
-def _json_lines(classifier: Classifier, batch: Batch, top: int) -> Iterator[str]:
+def _json_lines(classifier: Classifier, batch: Batch, top: int, explain: bool) -> Iterator[str]:
     """Formatted by hand, from labels encoded once, as `json.dumps` would cost more than scoring."""
     model = classifier.model
     names = np.array([json.dumps(label) for label in model.labels], object)
@@ -59,15 +65,22 @@ def _json_lines(classifier: Classifier, batch: Batch, top: int) -> Iterator[str]
         scores = ", ".join(["%s: %.6g"] * shown)
         return [
             f'"labels": [{", ".join(labels)}], "scores": {{{scores % tuple(row)}}}, '
-            f'"unsure": {reasons[unsure]}}}\n'
+            f'"unsure": {reasons[unsure]}'
             for labels, row, unsure in zip(
                 decisions.label_lists(names), cells.tolist(), decisions.unsure.tolist(), strict=True
             )
         ]
 
-    endings = classifier.map(lambda chunk: describe(model.decide(chunk)), batch.texts)
-    for id, ending in zip(batch.ids, chain.from_iterable(endings), strict=True):
-        yield f'{{"id": {id if type(id) is int else _json_id(id)}, {ending}'
+    def lines(chunk: Documents) -> list[str]:
+        described = describe(model.decide(chunk))
+        if explain:
+            for row in range(len(chunk)):
+                why = explanation.explain(model, chunk.take(slice(row, row + 1)), None)
+                described[row] += f', "explanation": {json.dumps(why.to_dict())}'
+        return described
+
+    for id, line in zip(batch.ids, chain(*classifier.map(lines, batch.texts)), strict=True):
+        yield f'{{"id": {id if type(id) is int else _json_id(id)}, {line}}}\n'
 
 
 def _json_id(id: Any) -> str:

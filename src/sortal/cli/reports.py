@@ -20,7 +20,7 @@ _CONFUSIONS_SHOWN = 15
 def describe(model: "Model") -> dict[str, Any]:
     from sortal.classifier.model_file import storable
 
-    summary = model.summary
+    summary, thresholds = model.summary, model.decider.thresholds
     return {
         "documents": summary.documents,
         "labels": sorted(model.labels),
@@ -29,6 +29,12 @@ def describe(model: "Model") -> dict[str, Any]:
         "fields": model.index.fields,
         "method": summary.settings["method"],
         "settings": storable(summary.settings),
+        "blend": summary.blend,
+        "min_confidence": model.decider.cut,
+        "thresholds": None
+        if thresholds is None
+        else dict(zip(model.labels, thresholds.tolist(), strict=True)),
+        "size_cost": summary.size_cost,
         "terms": model.index.width,
         "blocks": [
             {"name": block.name, "terms": len(block.vocabulary), **asdict(block.weigher.weighting)}
@@ -51,19 +57,37 @@ def print_training(model: "Model") -> None:
     more = ", ..." * (len(commonest) > len(listed))
     kind = "one a document" if model.form == "single" else "any number a document"
     _paragraph(f"{plural(len(commonest), 'label')}, {kind}: {', '.join(listed)}{more}")
-    _paragraph(
-        f"Trained with {_as_options(summary.settings)}, on {plural(model.index.width, 'term')}."
-    )
+    _paragraph(f"Learned {plural(model.index.width, 'term')}: {_features(model)}.")
+    blend = [f"{share:g} x {name}" for name, share in summary.blend.items() if share]
+    added = f", plus {' and '.join(blend)}" if blend else ""
+    _paragraph(f"Settings: {_as_options(summary.settings)}{added}")
+    if (cut := model.decider.cut) is not None:
+        print(f"Unsure below a probability of {cut:.3g}.")
     if not (estimate := summary.estimate):
         return
-    print(bold("\nQuality to expect on new text like this, from cross-validation"))
+    source = "the validation data" if summary.validated else "cross-validation"
+    print(bold("\nQuality to expect on new text like this") + f", from {source}")
     print_headline(estimate)
+    if summary.size_cost is not None:
+        print(f"Meeting the size cost {100 * summary.size_cost:.1f} points.")
     measured = [(row["f1"], label) for label, row in estimate.per_label.items() if row["support"]]
     weakest = sorted(measured, key=lambda pair: pair[0])[: min(_WEAKEST_SHOWN, len(measured) - 1)]
     if weakest:
         _paragraph(
             "Weakest labels, by F1: " + ", ".join(f"{name} {percent(f1)}" for f1, name in weakest)
         )
+
+
+def _features(model: "Model") -> str:
+    kinds = []
+    for block in model.index.blocks:
+        lowest, highest = block.terms.orders
+        if block.terms.characters:
+            kinds.append(f"runs of {lowest} to {highest} characters")
+        else:
+            kinds += ["words"] * (lowest == 1) + ["punctuation"] * block.terms.punctuation
+            kinds += ["word pairs" if highest == 2 else "phrases"] * (highest > 1)
+    return ", ".join(dict.fromkeys(kinds))
 
 
 def print_headline(report: "Report") -> None:
@@ -74,8 +98,12 @@ def print_headline(report: "Report") -> None:
     ]
     if report.multilabel:
         rows.append(("Accuracy", percent(report.accuracy), "(all of a document's labels right)"))
-    if report.coverage < 1:
+    if report.coverage < 0.9995:
         rows.append(("Coverage", percent(report.coverage), "(the rest are unsure)"))
+        rows.append(("Precision", percent(report.sure_precision), "(where sure)"))
+    rows.append(
+        ("Calibration", percent(report.calibration_error), "(mean error of the confidence)")
+    )
     print_table((), rows, "<><")
 
 

@@ -2,12 +2,14 @@
 
 import json
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from io import BufferedIOBase
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
 from sortal.base import progress
 
@@ -68,7 +70,22 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: 
 
 
 def bold(text: str) -> str:
-    return f"\x1b[1m{text}\x1b[0m" if sys.stdout.isatty() else text
+    return f"\x1b[1m{text}\x1b[0m" if styled() else text
+
+
+def styled() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+
+
+def standard_input(encoding: str | None) -> Iterator[list[str]]:
+    """Batches of lines, as they arrive."""
+    from sortal.corpus.decoding import stream_lines
+
+    if sys.stdin.isatty():
+        note("Reading what you type. Ctrl-D ends.")
+    return stream_lines(cast(BufferedIOBase, sys.stdin.buffer), "Standard input", encoding)
 
 
 def progress_bars() -> AbstractContextManager[None]:

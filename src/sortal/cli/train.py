@@ -1,8 +1,9 @@
 """`sortal train`."""
 
+import re
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
 
@@ -10,6 +11,9 @@ from sortal.base.errors import InputError, OptionError
 from sortal.cli import options, reports
 from sortal.cli.terminal import plural, print_json, printable
 from sortal.learners.registry import METHODS
+
+if TYPE_CHECKING:
+    from sortal.corpus.corpus import Corpus
 
 
 def train(
@@ -29,7 +33,32 @@ def train(
     tune: Annotated[
         bool, Option(help="--no-tune trains the plain textbook method, with no folds.")
     ] = True,
+    precision: Annotated[
+        float | None,
+        Option(metavar="P", help="Be unsure often enough that this share of answers is right."),
+    ] = None,
+    min_confidence: options.MinConfidence = None,
+    validation: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Calibrate, cut and estimate on this data instead of folds."),
+    ] = None,
+    max_size: Annotated[
+        str | None, Option(metavar="SIZE", help="Keep the model file within this, such as 2MB.")
+    ] = None,
     json: options.Json = False,
+    class_weight: Annotated[
+        str | None, Option(metavar="WEIGHTS", help="balanced, or such as spam=1,ham=5.")
+    ] = None,
+    row_weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column that says how much each row counts.")
+    ] = None,
+    thresholds: Annotated[
+        str | None, Option(metavar="RULE", help="Multi-label: scut (default), rcut or pcut.")
+    ] = None,
+    optimize: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Multi-label: micro-f1, macro-f1 or both (default)."),
+    ] = None,
     id: options.Id = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -40,6 +69,9 @@ def train(
     ] = None,
     char_ngrams: Annotated[
         str | None, Option(metavar="N", help="Character n-grams up to N, or a range. 0 is none.")
+    ] = None,
+    word_share: Annotated[
+        float | None, Option(metavar="X", help="The weight of words beside characters or phrases.")
     ] = None,
     min_df: Annotated[
         int | None, Option(metavar="N", help="Drop terms found in fewer than N documents.")
@@ -57,9 +89,15 @@ def train(
         str | None, Option(metavar="LANGUAGE", help="Drop this language's commonest words.")
     ] = None,
     stem: Annotated[str | None, Option(metavar="LANGUAGE", help="Reduce words to stems.")] = None,
-    alpha: Annotated[float | None, Option(metavar="X", help="Naive Bayes: smoothing.")] = None,
+    alpha: Annotated[
+        float | None, Option(metavar="X", help="Naive Bayes, NBSVM: smoothing.")
+    ] = None,
     c: Annotated[
-        float | None, Option("--c", metavar="X", help="SVM: the cost of a training error.")
+        float | None,
+        Option("--c", metavar="X", help="SVM, NBSVM, logistic: the cost of a training error."),
+    ] = None,
+    ratio_power: Annotated[
+        float | None, Option(metavar="X", help="NBSVM: how strongly terms are scaled. 0 is an SVM.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
     threads: options.Threads = None,
@@ -80,15 +118,17 @@ def train(
     given |= {
         "ngrams": _orders("--ngrams", ngrams),
         "char_ngrams": _orders("--char-ngrams", char_ngrams),
+        "class_weight": _class_weights(class_weight),
     }
     classifier = Classifier(**given)
-    check_options(classifier.get_params())
+    check_options(classifier.get_params(), has_validation=bool(validation))
     output = output or Path(f"{data.resolve().name.removesuffix('.gz')}").with_suffix(".sortal")
-    options.check_output(output, data)
+    options.check_output(output, data, validation)
 
-    corpus = options.read_labelled(data, context)
+    corpus = options.read_labelled(data, context, row_weight=row_weight)
+    recent = _read_validation(validation, context, corpus) if validation else None
     try:
-        classifier.fit(corpus.fields, corpus.label_series)
+        classifier.fit(corpus.fields, corpus.label_series, corpus.weights, validation=recent)
     except InputError as error:
         raise InputError(f"{data}: {error}") from error
     classifier.save(output)
@@ -105,6 +145,30 @@ def train(
     reports.print_training(model)
     print()
     print(printable(f"Saved {output} ({reports.file_size(output)}) after {seconds:.1f} s."))
+
+
+def _read_validation(path: Path, context: Context, training: "Corpus") -> tuple[Any, Any]:
+    from sortal.corpus.labels import as_labels
+
+    corpus = options.read_labelled(
+        path,
+        context,
+        known_fields=training.fields.columns,
+        known_labels=as_labels(training.label_series).names,
+        multilabel=training.multilabel,
+    )
+    return corpus.fields, corpus.label_series
+
+
+def _class_weights(value: str | None) -> str | dict[str, float] | None:
+    if value is None or "=" not in value:
+        return value
+    pair = r"\s*(.+?)\s*=\s*(\d+\.?\d*|\.\d+)\s*(?:,|$)"
+    if re.sub(pair, "", value):
+        raise OptionError(
+            f"--class-weight must be balanced or such as spam=1,ham=5, not {value!r}."
+        )
+    return {label: float(weight) for label, weight in re.findall(pair, value)}
 
 
 def _names(columns: Any) -> str:

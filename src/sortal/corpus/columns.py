@@ -22,6 +22,7 @@ class Columns:
     """The column that holds each text field."""
     labels: tuple[str, ...] = ()
     id: str | None = None
+    weight: str | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -34,10 +35,11 @@ class Wanted:
     id: str | None = None
     known_fields: tuple[str, ...] = ()
     known_labels: tuple[str, ...] = ()
+    weight: str | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.text, *self.labels, *self.known_fields, *filter(None, [self.id]))
+        return (*self.text, *self.labels, *self.known_fields, *filter(None, [self.id, self.weight]))
 
 
 def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool) -> Columns:
@@ -46,6 +48,7 @@ def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool
     texts = finder.take_named(wanted.text, "--text")
     labels = finder.take_named(wanted.labels, "--label")
     ids = finder.take_named([wanted.id], "--id") if wanted.id else []
+    weight = finder.take_named([wanted.weight], "--row-weight")[0] if wanted.weight else None
     texts = texts or finder.take_fields(wanted.known_fields)
     ids = ids or finder.take(finder.ids())
     guessed = not texts
@@ -56,7 +59,7 @@ def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool
     if guessed and (unused := finder.prose()):
         notes.append(f"Did not use the text in {listed(unused)}. Repeat --text to name columns.")
     fields = _as_fields(texts, wanted.known_fields)
-    return Columns(fields, tuple(labels), ids[0] if ids else None, tuple(notes))
+    return Columns(fields, tuple(labels), ids[0] if ids else None, weight, tuple(notes))
 
 
 def _as_fields(columns: list[str], known: tuple[str, ...]) -> dict[str, str]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from sortal.base.arrays import Array
+
 
 @dataclass(eq=False, repr=False)
 class Corpus:
@@ -20,6 +22,8 @@ class Corpus:
     """Strings, or lists of strings for multi-label data."""
     label_columns: tuple[str, ...] = ()
     id_column: str | None = None
+    weights: Array | None = None
+    """How much each row counts, if a column was named for that."""
     notes: list[str] = field(default_factory=list)
     """What the reader skipped, merged or chose, for the user to see."""
 

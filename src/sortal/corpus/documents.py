@@ -117,6 +117,15 @@ def as_documents(texts: Any, fields: tuple[str, ...] | None = None) -> Documents
     return documents
 
 
+def one_document(text: Any, fields: tuple[str, ...]) -> Documents:
+    """A batch of one, skipping what costs a short text more than its scoring."""
+    if type(text) is str and len(fields) == 1 and len(text) <= limits.DOCUMENT_CHARACTERS:
+        return Documents(fields, [[text]], np.array([len(text)]))
+    if isinstance(text, list | tuple):
+        raise InputError("Give one document here. For several, use predict or categorize_all.")
+    return as_documents([text], fields)
+
+
 def to_list(column: Any) -> list[Any]:
     """The Python values of any one-dimensional container, with None for pandas' missing values."""
     if isinstance(column, list):

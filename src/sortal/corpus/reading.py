@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from sortal.base.arrays import Array
 from sortal.base.errors import InputError
 from sortal.base.files import StrPath
 from sortal.corpus.columns import Columns, Wanted, find_columns
@@ -23,6 +24,7 @@ def read(
     text: Names = None,
     label: Names = None,
     id: str | None = None,
+    row_weight: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     label_separator: str | None = None,
@@ -33,13 +35,13 @@ def read(
 ) -> Corpus:
     """Read labelled documents from a file or folder.
 
-    `text`, `label` and `id` name columns, which are otherwise found. Several labels mean one 0/1
-    column per label. `known_fields`, `known_labels` and `multilabel` describe a trained model,
-    so that the file is read in its terms. Rows without text, and single-label rows without a
-    label, are skipped and named in the corpus's `notes`.
+    `text`, `label`, `id` and `row_weight` name columns, of which the first three are otherwise
+    found. Several labels mean one 0/1 column per label. `known_fields`, `known_labels` and
+    `multilabel` describe a trained model, so that the file is read in its terms. Rows without
+    text, and single-label rows without a label, are skipped and named in the corpus's `notes`.
     """
     form = LabelForm(label_separator, single_label, tuple(map(str, known_labels)), multilabel)
-    wanted = Wanted(_names(text), _names(label), id, tuple(known_fields), form.known)
+    wanted = Wanted(_names(text), _names(label), id, tuple(known_fields), form.known, row_weight)
     source = Source(Path(path).expanduser(), True, sheet, encoding, wanted.names)
     table = _joined(list(read_tables(source)))
     columns = _columns(table, source, wanted)
@@ -59,7 +61,9 @@ def read(
         raise InputError(f"{source.path} has no label in any row. Name its column with --label.")
     if labels.has_nulls():
         corpus.notes.append(f"Skipped {table.name_rows(labels.is_null())}: no label.")
-        corpus = _filtered(corpus, labels.is_not_null())
+        corpus, table = _filtered(corpus, labels.is_not_null()), _rows(table, labels.is_not_null())
+    if columns.weight:
+        corpus.weights = _weights(table, columns.weight, source.path)
     return corpus
 
 
@@ -146,6 +150,20 @@ def _text(column: pl.Series, path: Path) -> pl.Series:
     # This is what a missing value leaves behind once a script has turned it into a string.
     missing = (text == "nan") | (text == "NaN")
     return text.set(missing, "") if missing.any() else text
+
+
+def _weights(table: Table, column: str, path: Path) -> Array:
+    cells = as_strings(table.frame[column], " ", path).str.strip_chars()
+    # A comma before three digits might mark thousands, so only other commas are decimal ones.
+    weights = cells.str.replace(r"^(\d+),(\d{1,2}|\d{4,})$", "${1}.${2}").cast(
+        pl.Float64, strict=False
+    )
+    if (bad := ~(weights.is_finite() & (weights >= 0)).fill_null(False)).any():
+        raise InputError(
+            f"Column {column!r} of {path} is not a weight in {table.name_rows(bad)}. "
+            "Write a number of 0 or more, such as 1 or 2.5."
+        )
+    return weights.to_numpy()
 
 
 def _filtered(corpus: Corpus, keep: pl.Series) -> Corpus:

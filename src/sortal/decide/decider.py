@@ -26,6 +26,10 @@ class Decisions(NamedTuple):
     assigned: Array  # [document, label]; nothing for an unsure document
     unsure: Array
 
+    def best_if_sure(self) -> Array:
+        """Each document's best label, or -1."""
+        return np.where(self.unsure == SURE, self.best, -1)
+
     def label_lists(self, names: Array) -> list[list[Any]]:
         """Each document's assigned labels, best first."""
         rows, labels = np.nonzero(self.assigned)

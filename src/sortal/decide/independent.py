@@ -1,8 +1,9 @@
 """Calibrated probabilities where a document may have any number of labels.
 
-A label's log odds rise with its own margin, and move with the document's best other margin: where
-most documents have one label, the least bad of many poor margins is often right. One fit serves all
-labels, given how rare each is. Each label then departs from it as far as its own documents justify.
+A label's log odds rise with its margin, and with how far that margin stands out from the label's
+usual one: a rare label's margins are all low, and a small rise says much. They also move with the
+document's best other margin, since the least bad of many poor margins is often right. One fit
+serves all labels, given how rare each is. Each departs from it as far as its documents justify.
 """
 
 from dataclasses import dataclass
@@ -13,20 +14,23 @@ from sortal.base.arrays import Array
 from sortal.base.kernels import kernel
 from sortal.decide.logit import fit_logits
 
-_HARD_CELLS = 100_000  # every positive, and this many of the highest negatives, count one by one
+# A label's coefficients for its margin, its prominence, the best other margin and 1. Then its usual
+# margin and one over their spread, by which prominence is measured.
+COEFFICIENTS = 6
+
+_HARD_CELLS = 60_000  # every positive, and this many of the highest negatives, count one by one
 _EASY_CELLS = 30_000  # this many stand for the rest
 _SHARED_RIDGE = 0.1
-_LABEL_RIDGE = np.array([30.0, 10.0, 3.0])
+_LABEL_RIDGE = np.array([10.0, 5.0, 1.5])
 
 
 @dataclass(frozen=True)
 class IndependentCalibration:
-    # [label, 3]: for the label's margin, the best other label's margin, and 1.
-    coefficients: Array
+    coefficients: Array  # [label, COEFFICIENTS]
 
     @classmethod
     def plain(cls, labels: int) -> "IndependentCalibration":
-        return cls(np.tile([1.0, 0, 0], (labels, 1)))
+        return cls(np.tile(np.eye(COEFFICIENTS)[0], (labels, 1)))
 
     def probabilities(self, margins: Array) -> Array:
         return _calibrate(margins, self.coefficients)
@@ -38,27 +42,35 @@ class IndependentCalibration:
         """`truth` is [document, label], and `priors` each label's share of the training set."""
         labels, rows, stands_for = _cells(margins, truth)
         weights = weights[rows] * stands_for
-        centre, unit = np.median(margins.max(axis=1)), max(np.std(margins[truth]), np.std(margins), 1e-6)
-        own = (margins[rows, labels] - centre) / unit
-        rival = (_rivals(margins)[rows, labels] - centre) / unit
-        rarity = np.log(priors) - np.average(np.log(priors), weights=priors)
-        ones, count = np.ones(len(rows)), truth.sum()
+        count = truth.sum()
         targets = np.where(truth[rows, labels], (count + 1) / (count + 2), 1 / (truth.size + 2))
+        centre = np.median(margins.max(axis=1))
+        unit = max(float(margins[truth].std()), float(margins.std()), 1e-6)
+        usual, spread = np.median(margins, axis=0), margins.std(axis=0).clip(unit / 100)
+        own = margins[rows, labels]
+        signs = np.array(
+            [
+                (own - centre) / unit,
+                np.arcsinh((own - usual[labels]) / spread[labels]),
+                (_rivals(margins)[rows, labels] - centre) / unit,
+                np.ones(len(rows)),
+            ]
+        )
 
-        features = np.array([own, rival, ones, own * rarity[labels], rarity[labels]])
-        shared = fit_logits(
-            features, targets, weights, np.zeros(len(rows), int),
-            np.array([1.0, 0, 0, 0, 0]), np.full(5, _SHARED_RIDGE),
-        )[0]  # fmt: skip
-        slopes = (shared[0] + shared[3] * rarity).clip(1e-3)
-        offsets = shared[2] + shared[4] * rarity
-        logits = slopes[labels] * own + shared[1] * rival + offsets[labels]
-        features = np.array([logits, rival, ones])
-        gain, more_rival, shift = fit_logits(
-            features, targets, weights, labels, np.array([1.0, 0, 0]), _LABEL_RIDGE
-        ).T
-        slopes, rivals = (gain * slopes).clip(1e-3) / unit, (gain * shared[1] + more_rival) / unit
-        return cls(np.column_stack([slopes, rivals, gain * offsets + shift - centre * (slopes + rivals)]))
+        rarity = np.log(priors) - np.average(np.log(priors), weights=priors)
+        features = np.concatenate([signs, signs * rarity[labels]])
+        start, ridge = np.eye(len(features))[0], np.full(len(features), _SHARED_RIDGE)
+        shared = fit_logits(features, targets, weights, np.zeros(len(rows), int), start, ridge)
+        fitted = shared[:, :4] + shared[:, 4:] * rarity[:, None]
+        fitted[:, :2] = fitted[:, :2].clip(1e-3)  # a higher margin never means a lower probability
+
+        features = np.array([np.einsum("sc,cs->c", signs, fitted[labels]), *signs[2:]])
+        departures = fit_logits(features, targets, weights, labels, np.eye(3)[0], _LABEL_RIDGE)
+        fitted *= departures[:, :1].clip(1e-3)
+        fitted[:, 2:] += departures[:, 1:]
+        fitted[:, ::2] /= unit
+        fitted[:, 3] -= centre * fitted[:, ::2].sum(axis=1)
+        return cls(np.column_stack([fitted, usual, 1 / spread]))
 
 
 def _cells(margins: Array, truth: Array) -> tuple[Array, Array, Array]:
@@ -93,7 +105,9 @@ def _calibrate(margins: Array, coefficients: Array) -> Array:
     chances = _rivals(margins)
     for row in range(len(margins)):
         for label in range(len(coefficients)):
-            own, rival = margins[row, label], chances[row, label]
-            odds = coefficients[label, 0] * own + coefficients[label, 1] * rival
-            chances[row, label] = 1 / (1 + np.exp(-odds - coefficients[label, 2]))
+            own, by = margins[row, label], coefficients[label]
+            odds = by[0] * own + by[2] * chances[row, label] + by[3]
+            if by[1]:
+                odds += by[1] * np.arcsinh((own - by[4]) * by[5])
+            chances[row, label] = 1 / (1 + np.exp(-odds))
     return chances

@@ -58,7 +58,9 @@ class Policy:
     def check(self, multilabel: bool) -> None:
         if not multilabel and (self.thresholds or self.optimize):
             name = "thresholds" if self.thresholds else "optimize"
-            raise OptionError(f"{name} is for multi-label data, and each document here has one label.")
+            raise OptionError(
+                f"{name} is for multi-label data, and each document here has one label."
+            )
 
     def plain(self, labels: int, multilabel: bool) -> Decider:
         return replace(Decider.plain(labels, multilabel), cut=self.min_confidence)

@@ -10,7 +10,7 @@ RULES = ("scut", "rcut", "pcut")
 OBJECTIVES = {"both": 0.5, "micro-f1": 0.0, "macro-f1": 1.0}
 
 # A label's own figure counts half once it has this many documents.
-_HALF_TRUST_IN_F1, _HALF_TRUST_IN_CUT = 5, 300
+_HALF_TRUST = 5
 _LOWEST = 1e-9
 
 
@@ -25,7 +25,7 @@ def scut(probabilities: Array, truth: Array, objective: str) -> Array:
     micro_f1 = _best_f1(*_ranked(probabilities.ravel(), truth.ravel()), support.sum())
     ranked = [_ranked(*column) for column in zip(probabilities.T, truth.T, strict=True)]
     own_f1 = np.array([_best_f1(*pair, count) for pair, count in zip(ranked, support, strict=True)])
-    own_f1 = _shrunk(own_f1, own_f1.mean(), support, _HALF_TRUST_IN_F1)
+    own_f1 = _shrunk(own_f1, own_f1.mean(), support)
     on_macro = OBJECTIVES[objective] / (len(support) * support.clip(1))
     on_micro = (1 - OBJECTIVES[objective]) / max(support.sum(), 1)
     implied = (on_macro * own_f1 + on_micro * micro_f1) / (on_macro + on_micro) / 2
@@ -35,7 +35,7 @@ def scut(probabilities: Array, truth: Array, objective: str) -> Array:
         if len(cuts := np.flatnonzero(scores[:-1] > scores[1:])):  # only between distinct scores
             last = cuts[np.argmax(hits[cuts] - implied[label] * (cuts + 1))]
             found[label] = scores[last : last + 2].mean()
-    return _shrunk(found, implied, support, _HALF_TRUST_IN_CUT).clip(_LOWEST)
+    return _shrunk(found, implied, support).clip(_LOWEST)
 
 
 def rcut(probabilities: Array, truth: Array, objective: str) -> int:
@@ -46,14 +46,19 @@ def rcut(probabilities: Array, truth: Array, objective: str) -> int:
     for labels in order.T[: max(truth.sum(axis=1).max(), 1)]:
         hits += np.bincount(labels, truth[np.arange(len(truth)), labels], len(hits))
         given += np.bincount(labels, minlength=len(hits))
-        micro, macro = hits.sum() / (support + given).sum(), np.mean(hits / (support + given).clip(1))
+        micro, macro = (
+            hits.sum() / (support + given).sum(),
+            np.mean(hits / (support + given).clip(1)),
+        )
         scores.append(micro + OBJECTIVES[objective] * (macro - micro))
     return int(np.argmax(scores)) + 1
 
 
 def pcut(probabilities: Array, priors: Array) -> Array:
     """The thresholds that give each label its prior's share of these documents."""
-    ranked = np.pad(-np.sort(-probabilities, axis=0), ((1, 1), (0, 0)), constant_values=((1, 0),) * 2)
+    ranked = np.pad(
+        -np.sort(-probabilities, axis=0), ((1, 1), (0, 0)), constant_values=((1, 0),) * 2
+    )
     counts, labels = np.rint(priors * len(probabilities)).astype(int), np.arange(len(priors))
     thresholds: Array = (ranked[counts, labels] + ranked[counts + 1, labels]) / 2
     return thresholds.clip(_LOWEST)
@@ -70,7 +75,7 @@ def cut_for_precision(confidence: Array, right: Array, precision: float) -> floa
     if not len(enough := np.flatnonzero(reached >= precision)):
         raise InputError(
             f"No confidence cut gives a precision of {precision:g} on held-out documents; the most "
-            f"is {np.floor(reached.max(initial=0) * 1000) / 1000:g}. Ask for less, or add documents."
+            f"is {np.floor(reached.max(initial=0) * 1000) / 1000:g}. Ask for less, or add data."
         )
     return float(scores[enough[-1]]) if enough[-1] + 1 < len(scores) else 0.0
 
@@ -87,6 +92,6 @@ def _best_f1(scores: Array, hits: Array, support: int) -> float:
     return float((2 * hits / (support + np.arange(1, len(scores) + 1))).max())
 
 
-def _shrunk(own: Array, shared: Array | float, support: Array, half_trust: int) -> Array:
-    shrunk: Array = shared + (own - shared) * support / (support + half_trust)
+def _shrunk(own: Array, shared: Array | float, support: Array) -> Array:
+    shrunk: Array = shared + (own - shared) * support / (support + _HALF_TRUST)
     return shrunk

@@ -3,8 +3,8 @@
 from typing import Any
 
 from sortal.base.options import thread_option
+from sortal.classifier.assessment import assess
 from sortal.classifier.classifier import Classifier
-from sortal.classifier.testing import test
 from sortal.measures.report import Report
 
 
@@ -13,4 +13,4 @@ def evaluate(classifier: Classifier, texts: Any, labels: Any, *, pcut: bool = Fa
 
     With `pcut`, each label of a multi-label model goes to its prior's share of these very texts.
     """
-    return test(classifier.model, texts, labels, thread_option(classifier.threads), pcut)
+    return assess(classifier.model, texts, labels, thread_option(classifier.threads), pcut)

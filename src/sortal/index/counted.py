@@ -29,7 +29,7 @@ class Features:
     threads: int | None
 
     def matrix(self, rows: Array | slice = ALL, spent: bool = False) -> Rows:
-        """The rows' weights. If `spent`, no more will be asked for, and the counts may be reused."""
+        """The rows' weights. Counts that are `spent` are not needed again, and may be reused."""
         counts = [block.matrix.take(rows) for block in self.counts]
         return weigh(self.weighers, counts, self.threads, spent)
 
@@ -53,8 +53,12 @@ class Features:
                 "No term is left: the texts have no words, or min_df or stop_words drops them all."
             )
         blocks = (
-            Block(recipe.name, recipe.terms, counts.vocabulary.subset(weigher.kept), weigher.pruned())
-            for recipe, counts, weigher in zip(self.recipes, self.counts, self.weighers, strict=True)
+            Block(
+                recipe.name, recipe.terms, counts.vocabulary.subset(weigher.kept), weigher.pruned()
+            )
+            for recipe, counts, weigher in zip(
+                self.recipes, self.counts, self.weighers, strict=True
+            )
         )
         return Index(fields, tuple(blocks))
 
@@ -69,7 +73,9 @@ class CountedCorpus:
     def counts(self, recipes: Sequence[BlockRecipe]) -> list[Counts]:
         for recipe in recipes:
             if recipe.terms not in self._counts:
-                self._counts[recipe.terms] = count_terms(self.documents, recipe.terms, self._threads)
+                self._counts[recipe.terms] = count_terms(
+                    self.documents, recipe.terms, self._threads
+                )
         return [self._counts[recipe.terms] for recipe in recipes]
 
     def evidence(self, recipes: Sequence[BlockRecipe]) -> list[Array]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Index:
 
     @property
     def first_columns(self) -> list[int]:
-        return np.cumsum([0, *(block.weigher.width for block in self.blocks[:-1])]).tolist()
+        return list(accumulate((block.weigher.width for block in self.blocks[:-1]), initial=0))
 
     @cached_property
     def evidence(self) -> Array:

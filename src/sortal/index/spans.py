@@ -47,9 +47,9 @@ class Spans(NamedTuple):
         return Spans(text, starts, self.lengths)
 
     def strings(self) -> list[str]:
-        text = self.text.tobytes()
+        text = self.text.data
         spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
-        return [text[start : start + length].decode(errors="replace") for start, length in spans]
+        return [str(text[start : start + length], "utf-8", "replace") for start, length in spans]
 
     def hashes(self) -> Array:
         hashes = np.empty(len(self.starts), np.uint64)

@@ -9,8 +9,8 @@ from sortal.base.arrays import Array
 from sortal.base.errors import NotFittedError
 from sortal.base.options import Estimator, thread_option
 from sortal.corpus.documents import as_documents
-from sortal.index.counting import map_chunks
 from sortal.index.counted import CountedCorpus
+from sortal.index.counting import map_chunks
 from sortal.index.index import Index
 from sortal.index.options import Orders, block_recipes
 from sortal.index.terms import Tokenizer

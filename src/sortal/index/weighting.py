@@ -72,7 +72,10 @@ class Weigher:
 
 
 def weigh(
-    weighers: Sequence[Weigher], counts: Sequence[Rows], threads: int | None = 1, spent: bool = False
+    weighers: Sequence[Weigher],
+    counts: Sequence[Rows],
+    threads: int | None = 1,
+    spent: bool = False,
 ) -> Rows:
     """The weighted blocks side by side. Counts that are `spent` may be overwritten."""
     width = sum(weigher.width for weigher in weighers)
@@ -133,7 +136,9 @@ def _append_weights(
             for at in range(first, end):
                 count = out_values[uint64(at)]
                 small = count < len(_LOG_TF)
-                out_values[uint64(at)] = _LOG_TF[uint64(np.int32(count))] if small else 1 + np.log(count)
+                out_values[uint64(at)] = (
+                    _LOG_TF[uint64(np.int32(count))] if small else 1 + np.log(count)
+                )
         elif tf != _COUNT:
             saturation = _BM25_K1 * (1 - _BM25_B + _BM25_B * length / mean_length)
             for at in range(first, end):
@@ -156,6 +161,9 @@ def _append_weights(
         kept = first
         for at in range(first, end):
             target, weight = out_columns[uint64(at)], out_values[uint64(at)]
-            out_columns[uint64(kept)], out_values[uint64(kept)] = first_column + target, weight * factor
+            out_columns[uint64(kept)], out_values[uint64(kept)] = (
+                first_column + target,
+                weight * factor,
+            )
             kept += target != DROPPED
         out_ends[row] = kept

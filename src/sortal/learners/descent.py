@@ -79,6 +79,8 @@ def descend(
         row = order[turn]
         cost, old = load(costs, row * lanes), load(coefficients, row * lanes)
         curvature = load(curvatures, row * lanes) + 1
+        for at in range(starts[row], ends[row] if lanes > 1 and len(factors) else 0):
+            prefetch(factors, columns[uint64(at)] * lanes)
         margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row])
         margin = margin + bias + private_squares[row] * old
         if logistic:

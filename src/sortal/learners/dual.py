@@ -26,7 +26,7 @@ Scaling = Callable[[range, Array], None]
 _MOST_PASSES = 200
 # One more pass follows the first that raises no label's dual objective by more than this share.
 # Problems with few entries are solved more exactly, since that takes no time.
-_TOLERANCE, _FINE_TOLERANCE, _FEW_ENTRIES = 0.1, 1e-7, 20_000
+_TOLERANCE, _ROUGH_TOLERANCE, _FINE_TOLERANCE, _FEW_ENTRIES = 0.1, 0.5, 1e-7, 20_000
 
 
 class _Reduced(NamedTuple):
@@ -56,6 +56,7 @@ def fit_dual(
     bias = np.empty(len(labels))
     squares = None if scaling else problem.matrix.row_sums(power=2).astype(np.float32)[:, None]
     tolerance = _FINE_TOLERANCE if matrix.lengths.sum() < _FEW_ENTRIES else _TOLERANCE
+    tolerance = _ROUGH_TOLERANCE if problem.rough else tolerance
 
     def table(rows: int) -> Array:
         return lane_zeros(rows, lanes).reshape(rows, lanes)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -31,6 +31,7 @@ class Problem:
     emphasis: Array
     seed: int = 0
     threads: int | None = None
+    rough: bool = False  # only a comparison of settings, for which learners may stop early
 
     @cached_property
     def pairs(self) -> tuple[Array, Array]:
@@ -51,16 +52,17 @@ class Problem:
     def term_sums(self, labels: range, sums: Array, power: int = 1) -> Array:
         """Add to `sums[term, label]` the term's weighted values in the label's rows.
 
-        With power 0 a term counts once a row, and with power 2 its value is squared.
+        With power 0 a term counts once a row.
         """
         _add_rows(*self.matrix[:4], *self.pairs_of(labels), self.row_weights, power, sums)
         return sums
 
-    def term_totals(self, dtype: type[np.generic], power: int = 1) -> Array:
-        """[term, 1]: the same over all rows."""
-        height, width = self.matrix.height, self.matrix.width
-        everything = replace(self, labels=Rows.of_ones(np.ones(height, np.int64), np.zeros(height), 1))
-        return everything.term_sums(range(1), np.zeros((width, 1), dtype), power)
+    @cached_property
+    def term_totals(self) -> Array:
+        """[power, term, 1]: the same over all rows, for the powers 0, 1 and 2."""
+        totals = np.zeros((self.matrix.width, 4))  # a term's sums share a cache line
+        _add_powers(*self.matrix[:4], self.row_weights, totals)
+        return totals.T[:3, :, None]
 
 
 @dataclass(frozen=True)
@@ -94,5 +96,17 @@ def _add_rows(
         row, label = rows[pair], uint64(labels[pair])
         for at in range(starts[row], ends[row]):
             value = values[uint64(at)]
-            value = value if power == 1 else value * value if power else np.float32(1)
+            value = value if power else np.float32(1)
             sums[uint64(columns[uint64(at)]), label] += row_weights[row] * value
+
+
+@kernel
+def _add_powers(
+    starts: Array, ends: Array, columns: Array, values: Array, row_weights: Array, totals: Array
+) -> None:
+    for row in range(len(starts)):
+        for at in range(starts[row], ends[row]):
+            term, value = uint64(columns[uint64(at)]), values[uint64(at)]
+            totals[term, 0] += row_weights[row]
+            totals[term, 1] += row_weights[row] * value
+            totals[term, 2] += row_weights[row] * value * value

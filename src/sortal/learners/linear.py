@@ -49,7 +49,7 @@ class LinearModel:
         return _multiply(*matrix[:4], *self._arguments)
 
     @cached_property
-    def _arguments(self) -> tuple[Array, Array, Array, Array, bool]:
+    def _arguments(self) -> tuple[Any, ...]:
         return (
             self.weights.ravel() if len(self.bias) == 1 else self.weights,
             np.empty(0, np.int32) if self.rows is None else self.rows,
@@ -64,16 +64,14 @@ class LinearModel:
     def term_weights(self, terms: Array | slice = slice(None)) -> Array:
         """[term, column], as plain numbers."""
         weights: Array = (
-            self.weights[: self.terms][terms] if self.rows is None else self.weights[self.rows[terms]]
+            self.weights[: self.terms][terms]
+            if self.rows is None
+            else self.weights[self.rows[terms]]
         )
         return weights if self.scales is None else weights * self.scales[terms, None]
 
-    def lead(self, label: int) -> Array:
-        """How the columns add up to a label's margin or, if mirrored, to its lead on the other."""
-        return np.array([2.0 * label - 1]) if self.mirrored else np.eye(1, len(self.bias), label)[0]
-
     def quantised(self) -> "LinearModel":
-        """Weights in a byte each, with a 16-bit scale a term. A lone column is rounded to 16 bits."""
+        """Weights in a byte each, with a 16-bit scale a term. A lone column gets 16 bits."""
         weights = self.term_weights()
         if len(self.bias) == 1:
             table = weight_table(len(weights), 1, np.float32)

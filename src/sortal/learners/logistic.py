@@ -14,7 +14,9 @@ from sortal.learners.svm import Svm
 class Logistic(Svm):
     """Minimises |w|² / 2 + c Σ log(1 + exp(-y w·x))."""
 
-    ladders: ClassVar[Mapping[str, Ladder]] = {"c": Ladder((0.3, 1.0, 3.0, 10.0, 30.0, 100.0), 10.0)}
+    ladders: ClassVar[Mapping[str, Ladder]] = {
+        "c": Ladder((0.3, 1.0, 3.0, 10.0, 30.0, 100.0), 10.0)
+    }
 
     def fit(self, problem: Problem) -> LinearModel:
         return fit_dual(problem, self.c, logistic=True)

@@ -33,7 +33,7 @@ class _NaiveBayes(Learner):
     def fit(self, problem: Problem) -> LinearModel:
         model = self.fit_joint(problem)
         if problem.exclusive:
-            # What all labels share changes no posterior, and would hide which terms tell them apart.
+            # What all labels share changes no posterior, and hides which terms tell them apart.
             weights = model.term_weights()
             weights -= weights.mean(axis=1, keepdims=True)
             np.subtract(model.bias, model.bias.max(), out=model.bias)
@@ -50,7 +50,7 @@ class _NaiveBayes(Learner):
             constant = self._log_likelihood(counts, documents)
             return LinearModel(table, constant + _log(documents / total), statistics=statistics)
 
-        totals, others = problem.term_totals(np.float64), total - documents
+        totals, others = problem.term_totals[1], total - documents
         statistics |= {"term_totals": _compact(totals), "all_documents": np.array([total])}
         rest = totals - counts
         constant = self._log_likelihood(counts, documents) - self._log_likelihood(rest, others)

@@ -41,7 +41,7 @@ class NbSvm(Svm):
     def fit(self, problem: Problem) -> LinearModel:
         if not self.ratio_power or not problem.matrix.width:
             return super().fit(problem)
-        totals, energies = (problem.term_totals(np.float32, power) for power in (0, 2))
+        totals, energies = problem.term_totals[::2].astype(np.float32)
         rows, labels = problem.pairs
         sizes = problem.matrix.lengths * problem.row_weights
         own_sizes = np.bincount(labels, sizes[rows], problem.labels.width)

@@ -13,7 +13,7 @@ def merits(margins: Array, truth: Array, weights: Array, multilabel: bool) -> Ar
 
 
 def is_better(candidate: Array, incumbent: Array) -> bool:
-    """Whether the gain, case by case, is more than its standard error. Small data keeps defaults."""
+    """Whether the gain, case by case, is more than its standard error."""
     gains = candidate - incumbent
     return len(gains) > 1 and bool(gains.mean() > gains.std() / np.sqrt(len(gains) - 1) + 1e-5)
 
@@ -45,7 +45,7 @@ def _precisions(margins: Array, truth: Array, weights: Array) -> Array:
 def _precision_at_hits(scores: Array, truth: Array) -> Array:
     hits = scores[truth]
     if not len(hits):
-        return hits
+        return np.empty(0)
 
     def at_least_as_high(among: Array) -> Array:
         return len(among) - np.searchsorted(np.sort(among), hits)

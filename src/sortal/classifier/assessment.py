@@ -12,7 +12,9 @@ from sortal.decide.thresholds import pcut
 from sortal.measures.report import Answers, Report, measure
 
 
-def test(model: Model, texts: Any, labels: Any, threads: int | None, by_priors: bool = False) -> Report:
+def assess(
+    model: Model, texts: Any, labels: Any, threads: int | None, by_priors: bool = False
+) -> Report:
     data = labelled(texts, labels, fields=model.index.fields)
     truth, names = data.truth_for(model.labels, model.decider.multilabel)
     if by_priors:

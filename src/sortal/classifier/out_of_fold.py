@@ -1,0 +1,63 @@
+"""The one routine that gives out-of-fold margins, which tuning, calibration and estimates read."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal.base import progress
+from sortal.base.arrays import Array
+from sortal.base.sparse import Rows
+from sortal.base.threads import parallel_map
+from sortal.classifier.recipe import Recipe
+from sortal.classifier.training_set import Split, TrainingSet
+from sortal.decide.decider import SURE, UNKNOWN
+from sortal.decide.policy import HeldOut
+from sortal.index.evidence import has_evidence
+from sortal.index.index import BlockRecipe
+from sortal.learners.learner import Problem
+
+
+class _Fold(NamedTuple):
+    problem: Problem
+    unseen: Rows
+    evident: Array
+
+
+class CrossValidation:
+    def __init__(
+        self, training: TrainingSet, splits: Sequence[Split], comparing: bool = False
+    ) -> None:
+        """When `comparing` recipes, learners may stop early, and the last features are kept."""
+        self._training, self._splits, self._comparing = training, splits, comparing
+        self._kept: dict[tuple[BlockRecipe, ...], dict[int, _Fold]] = {}
+        self.rows = np.concatenate([split.test for split in splits])
+        self._truth = training.labels.matrix.take(self.rows).to_mask()
+
+    def run(self, recipe: Recipe) -> HeldOut:
+        """Each of `rows`, scored by a model that saw nothing of its fold."""
+        training = self._training
+        points = training.corpus.evidence(recipe.blocks)
+        kept = self._kept.get(recipe.blocks, {})
+        self._kept = {recipe.blocks: kept}
+
+        def prepare(split: Split) -> _Fold:
+            features, problem = training.prepare(recipe, split.train)
+            unseen = features.matrix(split.test)
+            evident = has_evidence(unseen, features.by_column(points))
+            return _Fold(replace(problem, rough=self._comparing), unseen, evident)
+
+        def hold_out(number: int) -> tuple[Array, Array]:
+            fold = kept.get(number) or prepare(self._splits[number])
+            if self._comparing:
+                kept[number] = fold
+            margins = recipe.learner.fit(fold.problem).margins(fold.unseen)
+            advance(1)
+            return margins, fold.evident
+
+        with progress.step("Cross-validating", len(self._splits)) as advance:
+            pieces = parallel_map(hold_out, range(len(self._splits)), training.threads)
+        margins, evident = map(np.concatenate, zip(*pieces, strict=True))
+        unsure = np.where(evident, SURE, UNKNOWN)
+        return HeldOut(margins, unsure, self._truth, training.weights[self.rows])

@@ -1,0 +1,35 @@
+"""Each label's strongest terms."""
+
+import numpy as np
+
+from sortal.classifier.model import Model
+from sortal.corpus.labels import Label
+from sortal.index.terms import readable
+
+_CANDIDATES = 100_000  # the commonest terms of each block
+
+
+def strongest_terms(model: Model, count: int) -> dict[Label, list[str]]:
+    """By weight, and by the logarithm of frequency, lest naive Bayes list only rarities."""
+    index = model.index
+    blocks = list(zip(index.blocks, index.first_columns, strict=True))
+    worded = [pair for pair in blocks if not pair[0].terms.characters] or blocks
+    found: list[list[tuple[float, str]]] = [[] for _ in model.labels]
+    for block, first in worded:
+        frequencies, spellings = block.weigher.frequencies, block.vocabulary.spellings
+        terms = np.lexsort((block.vocabulary.hashes, -frequencies))[:_CANDIDATES]
+        reach = (block.weigher.weighting.scale * np.log1p(frequencies[terms]))[:, None]
+        weights = model.scorer.term_weights(first + terms)
+        for label, strongest in enumerate(found):
+            lead = model.lead(label)
+            used = np.flatnonzero(lead)
+            pulls = (weights[:, used] * lead[used] * reach).sum(axis=1)
+            cut = max(np.sort(pulls)[-count:].min(initial=np.inf), 1e-12)
+            best = np.flatnonzero(pulls >= cut)[: 10 * count]
+            strongest += zip(
+                (-pulls[best]).tolist(), readable(spellings.take(terms[best])), strict=True
+            )
+    return {
+        label: list(dict.fromkeys(term for _, term in sorted(strongest)))[:count]
+        for label, strongest in zip(model.labels, found, strict=True)
+    }

@@ -1,0 +1,84 @@
+"""`sortal explain`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from sortal.cli import options
+from sortal.cli.terminal import (
+    bold,
+    percent,
+    print_json,
+    print_table,
+    printable,
+    standard_input,
+    styled,
+)
+
+if TYPE_CHECKING:
+    from sortal.classifier.explanation import Explanation
+
+# Backgrounds of the 256-colour palette, from faint to strong. Blue speaks for, and orange against.
+_FOR, _AGAINST = (195, 153, 117, 75), (230, 223, 216, 208)
+_BAR = 20
+
+
+def explain(
+    model: options.ModelPath,
+    text: Annotated[
+        str | None, Argument(metavar="[TEXT]", help="One document.  [default: standard input]")
+    ] = None,
+    for_label: options.ForLabel = None,
+    top: Annotated[int, Option(metavar="N", min=1, help="Terms to list.")] = 10,
+    json: options.Json = False,
+    encoding: options.Encoding = None,
+) -> None:
+    """Show which words gave a text its label.
+
+    \b
+    Example:
+      sortal explain tickets.sortal "My card never came"
+    """
+    from sortal.classifier.classifier import load
+
+    classifier = load(model)
+    if text is None:
+        text = "\n".join(line for lines in standard_input(encoding) for line in lines)
+    if json:
+        print_json(classifier.explain(text, for_label).to_dict())
+        return
+    labels = [for_label] if for_label else classifier.categorize(text).labels
+    for number, label in enumerate(labels or [None]):
+        print(end="\n" * bool(number))
+        _print(classifier.explain(text, label), top)
+
+
+def _print(explanation: "Explanation", top: int) -> None:
+    unsure = f", but unsure: {explanation.unsure}" if explanation.unsure else ""
+    print(f"{bold(printable(explanation.label))}  {percent(explanation.probability)}{unsure}\n")
+    field = next(iter(explanation.document))
+    print("".join(_coloured(*piece) for piece in explanation.highlights(field)), end="\n\n")
+    shown, rest = explanation.terms[:top], explanation.terms[top:]
+    largest = max((abs(term.contribution) for term in shown), default=0) or 1
+    rows = [
+        (
+            term.term,
+            term.contribution,
+            "+-"[term.contribution < 0] * round(_BAR * abs(term.contribution) / largest),
+        )
+        for term in shown
+    ]
+    rows += [(f"({len(rest):,} more)", sum(term.contribution for term in rest), "")] * bool(rest)
+    rows += [("(bias)", explanation.bias, ""), ("(margin)", explanation.margin, "")]
+    print_table(("Term", "Contribution", ""), ((a, f"{b:+.3f}", c) for a, b, c in rows), "<><")
+
+
+def _coloured(text: str, pull: float) -> str:
+    text = "\n".join(
+        printable(line.expandtabs()) for line in text.replace("\r\n", "\n").split("\n")
+    )
+    if abs(pull) < 0.05 or not styled():
+        return text
+    shades = _FOR if pull > 0 else _AGAINST
+    shade = shades[min(int(abs(pull) * len(shades)), len(shades) - 1)]
+    return f"\x1b[38;5;16;48;5;{shade}m{text}\x1b[0m"

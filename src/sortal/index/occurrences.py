@@ -1,0 +1,93 @@
+"""Where a document's terms stand in its original text, for explanations."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.sparse import DROPPED
+from sortal.corpus.documents import Documents
+from sortal.index.index import Block
+from sortal.index.ngrams import tally
+from sortal.index.scanner import Tokens
+from sortal.index.spans import Spans
+from sortal.index.terms import Terms, readable
+
+
+class Occurrence(NamedTuple):
+    """A word or phrase in a text, and the part of the margin that falls on it."""
+
+    term: str
+    field: int
+    start: int
+    end: int
+    contribution: float
+
+
+def attribute(block: Block, document: Documents, contributions: Array) -> Iterator[Occurrence]:
+    """Share each term's contribution equally among its occurrences in one document.
+
+    Character n-grams say little to a reader, so their shares go to the words that they overlap.
+    """
+    tokens = block.terms.tokens(document, locate=True)
+    _, hashes, _, spellings = tally(tokens, len(document.fields), block.terms, distinct=False)
+    terms = block.vocabulary.find(hashes)
+    terms, spellings = terms[terms != DROPPED], spellings.take(terms != DROPPED)
+    shares = contributions[terms] / np.bincount(terms)[terms]
+    first = np.searchsorted(tokens.bounds, spellings.starts, "right") - 1
+    stop = np.searchsorted(tokens.bounds, spellings.starts + spellings.lengths)
+    if block.terms.characters:
+        words = Terms(lowercase=block.terms.lowercase, punctuation=True)
+        tokens, shares = _folded(tokens, first, stop, shares, words.tokens(document, locate=True))
+        first = np.flatnonzero(shares)
+        stop, shares, spellings = first + 1, shares[first], tokens.spellings.take(first)
+    yield from _located(tokens, first, stop, shares, spellings, document, block.terms)
+
+
+def _folded(
+    characters: Tokens, first: Array, stop: Array, shares: Array, words: Tokens
+) -> tuple[Tokens, Array]:
+    """Each word's share: an n-gram's is divided among its characters other than spaces."""
+    spellings = characters.spellings
+    printed = spellings.text[spellings.starts] != ord(" ")
+    before = np.concatenate([[0], np.cumsum(printed)])
+    first, stop = before[first], before[stop]
+    each, size = shares / (stop - first), before[-1] + 1
+    by_character = np.cumsum(np.bincount(first, each, size) - np.bincount(stop, each, size))[:-1]
+    owners = np.searchsorted(_places(words), _places(characters)[printed], "right") - 1
+    by_word = np.bincount(owners.clip(0), by_character, len(words.bounds) - 1)
+    return words, np.where(abs(by_word) < 1e-12, 0, by_word)
+
+
+def _places(tokens: Tokens) -> Array:
+    """Each token's field and start, as one number that sorts."""
+    fields = np.repeat(np.arange(len(tokens.parts) - 1), np.diff(tokens.parts))
+    places: Array = fields << 32 | tokens.origins[::2]
+    return places
+
+
+def _located(
+    tokens: Tokens,
+    first: Array,
+    stop: Array,
+    shares: Array,
+    spellings: Spans,
+    document: Documents,
+    terms: Terms,
+) -> Iterator[Occurrence]:
+    fields = np.searchsorted(tokens.parts, first, "right") - 1
+    starts, ends = tokens.origins[2 * first], tokens.origins[2 * stop - 1]
+    names = [name.strip() for name in readable(spellings)]
+    places = fields.tolist(), starts.tolist(), ends.tolist()
+    if terms.stem:  # a reader looks for the word as it was written
+        parts = document.parts()
+        written = (
+            " ".join(parts[field][start:end].split())
+            for field, start, end in zip(*places, strict=True)
+        )
+        names = [
+            name if not word or "<" in name else word.casefold() if terms.lowercase else word
+            for name, word in zip(names, written, strict=True)
+        ]
+    return map(Occurrence, names, *places, shares.tolist())
