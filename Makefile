@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 CORPORA ?= ../shared/corpora
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint quality bench clean
 
 demo: .venv/.sortal
 	@mkdir -p build
@@ -20,6 +20,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+quality: .venv/.sortal
+	$(BIN)/python -m benchmarks.quality $(CORPORA) reuters21578 banking77 thucnews_zh
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(CORPORA)

@@ -8,7 +8,7 @@ from statistics import geometric_mean
 
 from benchmarks import measure
 from benchmarks.contenders import CONTENDERS, CORES
-from benchmarks.corpora import is_multilabel
+from benchmarks.tables import print_table
 
 USUAL = ("reuters21578", "20newsgroups", "imdb", "banking77", "goemotions", "swda")
 
@@ -20,9 +20,14 @@ RATIOS = (
     ("Plain SVM, fit", "plain", "Vowpal Wabbit", "fit"),
     ("Plain SVM, predict", "plain", "scikit-learn", "predict"),
     ("Plain SVM, predict", "plain", "fastText", "predict"),
+    ("Default, fit with all its tuning", "default", "scikit-learn", "fit"),
+    ("Default, predict", "default", "scikit-learn", "predict"),
+    ("Default, predict", "default", "fastText", "predict"),
+    ("Default, one short text", "default", "scikit-learn", "one"),
     ("Plain SVM, `sortal train`", "plain", "scikit-learn", "train command"),
     ("Plain SVM, `sortal evaluate`", "plain", "scikit-learn", "evaluate command"),
     ("Plain SVM, `sortal predict`", "plain", "scikit-learn", "predict command"),
+    ("Plain SVM, `sortal predict`, one line", "plain", "scikit-learn", "line command"),
 )
 
 Results = dict[str, dict[str, dict[str, float]]]  # by corpus, contender and figure
@@ -31,18 +36,11 @@ Results = dict[str, dict[str, dict[str, float]]]  # by corpus, contender and fig
 def run(corpus: Path, names: list[str], with_commands: bool) -> dict[str, dict[str, float]]:
     figures = {}
     for name in names:
-        if not (name == "Vowpal Wabbit" and is_multilabel(corpus)):
-            print(f"{corpus.name}: {name}", file=sys.stderr)
-            figures[name] = measure.in_process(name, corpus)
+        print(f"{corpus.name}: {name}", file=sys.stderr)
+        figures[name] = measure.in_process(name, corpus)
     for name, times in (measure.commands(corpus) if with_commands else {}).items():
         figures.setdefault(name, {}).update(times)
     return figures
-
-
-def print_table(title: str, header: list[str], rows: Iterable[list[str]]) -> None:
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
 
 
 def ratio_rows(results: Results) -> Iterable[list[str]]:
@@ -57,11 +55,11 @@ def ratio_rows(results: Results) -> Iterable[list[str]]:
             yield [title, peer, *cells, f"**{geometric_mean(ratios.values()):.1f}**"]
 
 
-def figure_rows(results: Results, template: str) -> Iterable[list[str]]:
+def figure_rows(results: Results, needs: str, template: str) -> Iterable[list[str]]:
     for name in CONTENDERS:
         found = [figures.get(name, {}) for figures in results.values()]
-        if any("fit" in figures for figures in found):
-            yield [name, *(template.format(**each) if each else "" for each in found)]
+        if any(needs in figures for figures in found):
+            yield [name, *(template.format(**each) if needs in each else "" for each in found)]
 
 
 def main() -> None:
@@ -82,12 +80,21 @@ def main() -> None:
     }
     header = ["Work", "Peer", *corpora, "Geometric mean"]
     print_table(f"Times as fast as the peer, on {CORES} cores", header, ratio_rows(results))
-    for title, template in (
-        ("Micro-F1 (accuracy, for one label each) / macro-F1", "{micro:.1%} / {macro:.1%}"),
-        ("Seconds to fit / to predict", "{fit:.2f} / {predict:.3f}"),
-        ("Peak memory of the process, MB", "{peak:.0f}"),
+    for title, needs, template in (
+        (
+            "Micro-F1 (accuracy, for one label each) / macro-F1",
+            "micro",
+            "{micro:.1%} / {macro:.1%}",
+        ),
+        ("Seconds to fit / to predict", "fit", "{fit:.2f} / {predict:.3f}"),
+        ("Peak memory in Python, MB", "peak", "{peak:.0f}"),
+        (
+            "Peak memory of the training command, MB",
+            "train command peak",
+            "{train command peak:.0f}",
+        ),
     ):
-        print_table(title, ["", *corpora], figure_rows(results, template))
+        print_table(title, ["", *corpora], figure_rows(results, needs, template))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Each tool behind the same few steps. Only `vectorize`, `fit`, `predict` and `one` are timed."""
 
 import os
-import pickle
 import random
 import re
 from pathlib import Path
@@ -13,6 +12,8 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 class Contender:
     steps = ("fit", "predict")
+    one = None  # or a method that labels one text
+    takes_multilabel = True
 
     def __init__(self, train: Split, texts: list[str], scratch: Path) -> None:
         self.train, self.texts, self.scratch = train, texts, scratch
@@ -48,6 +49,14 @@ class PlainSortal(Contender):
         return self.model.predict(self.texts)
 
 
+class DefaultSortal(PlainSortal):
+    steps = ("fit", "predict")
+    options = ()
+
+    def one(self, text: str):
+        return self.model.categorize(text).labels
+
+
 class ScikitLearn(Contender):
     steps = ("fit", "predict", "vectorize")
 
@@ -68,8 +77,8 @@ class ScikitLearn(Contender):
     def labels(self, answer) -> list:
         return self.binarizer.inverse_transform(answer) if self.binarizer else list(answer)
 
-    def save(self, path: Path) -> None:
-        path.write_bytes(pickle.dumps((self.model, self.binarizer)))
+    def one(self, text: str):
+        return self.model.predict([text])
 
 
 class Pretokenized(Contender):
@@ -115,6 +124,7 @@ class FastText(Pretokenized):
 
 class VowpalWabbit(Pretokenized):
     steps = ("fit",)
+    takes_multilabel = False
 
     def prepare(self) -> None:
         import vowpalwabbit
@@ -131,6 +141,7 @@ class VowpalWabbit(Pretokenized):
 
 
 CONTENDERS = {
+    "default": DefaultSortal,
     "plain": PlainSortal,
     "scikit-learn": ScikitLearn,
     "fastText": FastText,

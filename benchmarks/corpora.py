@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import polars as pl
-
 
 class Split(NamedTuple):
     texts: list[str]
@@ -12,14 +10,12 @@ class Split(NamedTuple):
 
 
 def read_split(folder: Path, name: str) -> Split:
+    import polars as pl
+
     frame = pl.read_parquet(folder / f"{name}.parquet")
     return Split(
-        frame["text"].to_list(), frame["labels" if is_multilabel(folder) else "label"].to_list()
+        frame["text"].to_list(), frame["labels" if "labels" in frame.columns else "label"].to_list()
     )
-
-
-def is_multilabel(folder: Path) -> bool:
-    return "labels" in pl.read_parquet_schema(folder / "train.parquet")
 
 
 def as_sets(labels: list) -> list[set]:

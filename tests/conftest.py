@@ -22,9 +22,12 @@ def tickets(tickets_path):
 
 @pytest.fixture(scope="session")
 def topics():
-    """Makes texts in which some words belong to the labels, and the rest are noise."""
+    """Makes texts in which some words belong to the labels, and the rest are noise.
 
-    def make(documents, labels, multilabel=False, words=24, signal=0.3, seed=0):
+    `confusion` is the share of the former that speak for any label at all.
+    """
+
+    def make(documents, labels, multilabel=False, words=24, signal=0.3, seed=0, confusion=0):
         random = np.random.default_rng(seed)
         texts, answers = [], []
         for row in range(documents):
@@ -32,6 +35,9 @@ def topics():
             if multilabel:
                 own |= set(random.integers(labels, size=random.integers(2)).tolist())
             about = random.choice(sorted(own), words)
+            about = np.where(
+                random.random(words) < confusion, random.integers(labels, size=words), about
+            )
             noise, own_words = random.zipf(1.3, words), random.zipf(1.8, words)
             telling = random.random(words) < signal
             texts.append(

@@ -78,6 +78,7 @@ def test_the_refusal_says_why(path, change, message):
         ("weights", lambda array: array[:, :-1]),
         ("weights", lambda array: array * np.nan),
         ("scales", lambda array: array[:-1]),
+        ("calibration", lambda array: array[:-1]),
         ("words.lengths", lambda array: array + 1),
         ("words.frequencies", lambda array: array * 0),
         ("words.spellings", lambda array: array * 0),

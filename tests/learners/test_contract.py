@@ -75,6 +75,27 @@ def test_the_file_is_the_same_at_any_thread_count(method, tune, fitted, data, tm
     assert (tmp_path / "one").read_bytes() == (tmp_path / "three").read_bytes()
 
 
+def test_contributions_and_the_bias_add_up_to_the_margin(fitted, data):
+    for text in data[1][0][:5]:
+        (margins,), label = fitted.decision_function([text]), fitted.classes_[-1]
+        explanation = fitted.explain(text, label)
+        total = explanation.bias + sum(term.contribution for term in explanation.terms)
+        assert total == pytest.approx(explanation.margin, abs=1e-9)
+        assert total == pytest.approx(np.ravel(margins)[-1], abs=1e-4)
+
+
+def test_the_strongest_term_is_the_labels_own(fitted):
+    for number, terms in enumerate(fitted.strongest_terms(1).values()):
+        assert f"t{number}w" in terms[0]
+
+
+def test_tuned_probabilities_are_calibrated(method, topics):
+    train, test = (topics(size, 6, confusion=0.6, seed=size) for size in (2000, 4000))
+    report = sortal.evaluate(Classifier(method).fit(*train), *test)
+    assert report.accuracy < 0.9
+    assert report.calibration_error < 0.04
+
+
 def test_no_evidence_is_unsure(fitted):
     results = fitted.categorize_all(["", " \n", None, "жжж"])
     assert [result.unsure for result in results] == ["empty text"] * 3 + ["no known term"]

@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from sortal import Classifier, OptionError
+from sortal.learners.naive_bayes import _NaiveBayes
 
 CHINA = (
     ["Chinese Beijing Chinese", "Chinese Chinese Shanghai", "Chinese Macao", "Tokyo Japan Chinese"],
@@ -27,6 +28,13 @@ def joints(classifier, text):
     return np.exp(classifier.map(classifier.model.margins, [text])[0][0])
 
 
+@pytest.fixture
+def uncentred(monkeypatch):
+    """Margins are then the log joints themselves, and not their differences alone."""
+    monkeypatch.setattr(_NaiveBayes, "fit", _NaiveBayes.fit_joint)
+
+
+@pytest.mark.usefixtures("uncentred")
 def test_multinomial_worked_example():
     classifier = fit("multinomial", 1, CHINA)
     assert joints(classifier, QUERY) == pytest.approx([81 / 268912, 8 / 59049], rel=1e-12)
@@ -36,6 +44,7 @@ def test_multinomial_worked_example():
     assert round(fit("multinomial", 0.05, CHINA).categorize(QUERY).scores["j"], 6) == 0.992537
 
 
+@pytest.mark.usefixtures("uncentred")
 def test_bernoulli_worked_examples():
     assert round(fit("bernoulli", 1, CHINA).categorize(QUERY).scores["j"], 6) == 0.808933
     unsmoothed = fit("bernoulli", 0, WORDS)
@@ -45,6 +54,7 @@ def test_bernoulli_worked_examples():
     assert smoothed.categorize("w2 w3 w4").scores[0] == pytest.approx(405 / 533, rel=1e-12)
 
 
+@pytest.mark.usefixtures("uncentred")
 def test_bernoulli_from_a_table_of_probabilities():
     table = {"allergy": (100, 90, 70, 40), "cold": (100, 90, 80, 70), "well": (1800, 180, 180, 18)}
     texts, labels = [], []

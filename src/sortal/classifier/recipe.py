@@ -12,6 +12,8 @@ from sortal.index.options import DEFAULTS, block_recipes
 from sortal.learners.blend import Blend
 from sortal.learners.registry import METHODS, learner_class
 
+CHARACTER_ORDER = 4  # of the character n-grams that tuning uses
+
 _GENERAL = {"method", "tune", "seed", "threads", "class_weight", "max_size"}
 _NOT_IN_A_RECIPE = _GENERAL | {field.name for field in fields(Policy)}
 
@@ -27,7 +29,8 @@ class Recipe:
     @property
     def settings(self) -> dict[str, Any]:
         """The method and its options, less the indexing options that have their plain values."""
-        indexing = {name: value for name, value in self.indexing.items() if value != DEFAULTS[name]}
+        plain = DEFAULTS | dict(self.learner.main.indexing)
+        indexing = {name: value for name, value in self.indexing.items() if value != plain[name]}
         return {"method": self.method} | indexing | asdict(self.learner.main)
 
 
@@ -58,7 +61,10 @@ def method_of(options: Mapping[str, Any]) -> str:
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options of indexing and learning that the user set."""
-    return {k: v for k, v in options.items() if v is not None and k not in _NOT_IN_A_RECIPE}
+    given = {k: v for k, v in options.items() if v is not None and k not in _NOT_IN_A_RECIPE}
+    if options["tune"] and given.get("ngrams") == 0:  # only characters are left to choose
+        given.setdefault("char_ngrams", CHARACTER_ORDER)
+    return given
 
 
 def recipe_for(method: str, settings: Mapping[str, Any]) -> Recipe:

@@ -14,8 +14,11 @@ from sortal.classifier.labelled import Labelled
 from sortal.classifier.pruning import worthiest_terms
 from sortal.classifier.recipe import Recipe
 from sortal.index.counted import ALL, CountedCorpus, Features
+from sortal.learners.lanes import LANES
 from sortal.learners.learner import Problem
 from sortal.measures.folds import assign_folds
+
+FOLDS = 5
 
 # Shorter texts ("Okay.", "Thank you!") recur in real use, so their copies need not share a fold.
 _STOCK_PHRASE_CHARACTERS = 20
@@ -93,6 +96,11 @@ class TrainingSet:
             self.labels.matrix.take(rows), self.groups[rows], folds, [self.seed, deal]
         )
         return [Split(rows[numbers != fold], rows[numbers == fold]) for fold in np.unique(numbers)]
+
+    def work(self, recipe: Recipe) -> int:
+        """What one fit on all the documents costs: entries, times blocks of labels."""
+        entries = sum(block.matrix.lengths.sum() for block in self.corpus.counts(recipe.blocks))
+        return int(entries) * -(-len(self.labels.names) // LANES)
 
     def problem(self, matrix: Rows, rows: Array | slice = ALL) -> Problem:
         labels, weights = self.labels.matrix.take(rows), self._learning_weights[rows]

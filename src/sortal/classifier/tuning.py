@@ -15,67 +15,60 @@ import numpy as np
 from sortal.base import progress
 from sortal.base.arrays import Array
 from sortal.classifier.out_of_fold import CrossValidation
-from sortal.classifier.recipe import Recipe, given_options, method_of, recipe_for
-from sortal.classifier.training_set import Split, TrainingSet
+from sortal.classifier.recipe import CHARACTER_ORDER, Recipe, given_options, method_of, recipe_for
+from sortal.classifier.training_set import FOLDS, Split, TrainingSet
 from sortal.decide.policy import HeldOut
-from sortal.index.options import DEFAULTS, word_share_applies
+from sortal.index.options import word_share_applies
 from sortal.learners.blend import Blend, log_priors
-from sortal.learners.lanes import LANES
 from sortal.learners.learner import Ladder
 from sortal.learners.naive_bayes import MultinomialNb
 from sortal.learners.registry import learner_class
 from sortal.measures.merit import is_better, merits
 
-FOLDS = 5
-SEARCH_DEAL, ESTIMATE_DEAL = range(2)
-
 # Character n-grams pay where texts are short or few. Otherwise they mostly cost time and room.
-_SHORT_TEXT, _SMALL_CORPUS, _LARGEST_FOR_CHARACTERS = 300, 2_000_000, 100_000_000
+_SHORT_TEXT, _MOST_SHORT_TEXT, _MOST_LONG_TEXT = 300, 100_000_000, 2_000_000
 # Terms of one document help a little, and are kept while the model stays small.
 _SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS, _MOST_WEIGHTS = 500_000, 16_000_000, 128_000_000
 # The work of one trial, in entries times blocks of labels, and the least sample worth trying on.
 _TRIAL_WORK, _LEAST_SAMPLE = 30_000_000, 4000
 
-_WEIGHTING_LADDERS = {
-    "word_share": Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5),
-    "tf": Ladder(("log", "binary"), "log"),
-    "idf": Ladder(("smooth", "none"), "smooth"),
-}
+_USUAL_WEIGHTING = {"tf": "log", "idf": "smooth", "normalize": True}
+_WORD_SHARES = Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5)
+_TF, _IDF = Ladder(("log", "binary"), "log"), Ladder(("smooth", "none"), "smooth")
 _BLENDED = MultinomialNb(alpha=0.05)
 _BLEND_SHARES = Ladder((0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0), 0.2)  # of the main margins' spread
 _UNEVEN_PRIORS = 0.25  # the spread of their logarithms
 _PRIOR_SHARES = Ladder((-0.4, -0.3, -0.2, -0.1, -0.05, 0.0, 0.05, 0.1, 0.2), 0.0)
 
 
-def starting_point(
+def _starting_point(
     training: TrainingSet, options: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Ladder]]:
-    """The settings to try first, and the ladders of those that may move."""
+    """The settings to try first, and the ladders of those that may move, in the order to climb."""
     method, given = method_of(options), given_options(options)
     kind, sizes = learner_class(method), training.documents.sizes
-    short = sizes.mean() <= _SHORT_TEXT and sizes.sum() <= _LARGEST_FOR_CHARACTERS
+    short = sizes.mean() <= _SHORT_TEXT
+    few = sizes.sum() <= (_MOST_SHORT_TEXT if short else _MOST_LONG_TEXT)
     # Characters would bring back what the user's own tokenizer or stop words leave out.
-    characters = (short or sizes.sum() <= _SMALL_CORPUS) and not {"tokenizer", "stop_words"} & set(
-        given
-    )
-    start: dict[str, Any] = {"ngrams": 2, "char_ngrams": 4 * bool(characters), "punctuation": True}
-    ladders = dict(kind.ladders)
+    allowed = few and not {"tokenizer", "stop_words"} & given.keys()
+    characters = (0, CHARACTER_ORDER) if allowed else (0,)
+    weighting = kind.indexing if kind.indexing_is_fixed else _USUAL_WEIGHTING
+    start = {"ngrams": 2, "char_ngrams": characters[-1], "punctuation": True, **weighting, **given}
+
+    ladders: dict[str, Ladder] = {}
+    if not start["normalize"]:  # no share can then quieten a block, so each is tried by itself
+        ladders |= {"ngrams": Ladder((1, 2), 2), "char_ngrams": Ladder(characters, 0)}
+    elif word_share_applies(start) and "tokenizer" not in given:
+        shares = _WORD_SHARES
+        if {"ngrams", "char_ngrams"} & given.keys():  # a share of 1 would drop what was asked for
+            shares = shares._replace(values=shares.values[:-1])
+        ladders["word_share"] = shares
     if not kind.indexing_is_fixed:
-        start["normalize"] = True
-        ladders = dict([*ladders.items()][:1]) | _WEIGHTING_LADDERS | ladders
-    if not (start | dict(kind.indexing if kind.indexing_is_fixed else {}) | given)["normalize"]:
-        # No share can then quieten a block, so the blocks themselves are tried.
-        ladders |= {"ngrams": Ladder((1, 2), 2), "char_ngrams": Ladder((0, 4)[: 1 + characters], 0)}
-        ladders.pop("word_share", None)
-    if sizes.mean() <= _SHORT_TEXT:  # where terms seldom repeat
-        ladders.pop("tf", None)
-    if "tokenizer" in given or not word_share_applies(DEFAULTS | start | given):
-        ladders.pop("word_share", None)
-    elif "word_share" in ladders and {"ngrams", "char_ngrams"} & set(given):
-        shares = ladders["word_share"]  # a share of 1 would drop what the user asked for
-        ladders["word_share"] = shares._replace(values=shares.values[:-1])
+        ladders |= {"idf": _IDF} if short else {"tf": _TF, "idf": _IDF}  # short texts repeat little
+    regularisation, *others = kind.ladders.items()
+    ladders = dict([regularisation, *ladders.items(), *others])
     ladders = {name: ladder for name, ladder in ladders.items() if name not in given}
-    settings = start | {name: ladder.start for name, ladder in ladders.items()} | given
+    settings = start | {name: ladder.start for name, ladder in ladders.items()}
     if "min_df" not in given:
         settings["min_df"] = _min_df(training, recipe_for(method, settings))
     return settings, ladders
@@ -91,15 +84,9 @@ def _min_df(training: TrainingSet, recipe: Recipe) -> int:
     return max(min(2, int(frequencies.max())), int(np.sum(at_least > _MOST_WEIGHTS // labels)))
 
 
-def work(training: TrainingSet, recipe: Recipe) -> float:
-    """What one fit on all the documents costs."""
-    entries = sum(block.matrix.lengths.sum() for block in training.corpus.counts(recipe.blocks))
-    return float(entries * -(-len(training.labels.names) // LANES))
-
-
 def tune(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
     method = method_of(options)
-    settings, ladders = starting_point(training, options)
+    settings, ladders = _starting_point(training, options)
     splits = _search_splits(training, recipe_for(method, settings))
     if not splits:
         return recipe_for(method, settings)
@@ -168,13 +155,11 @@ def _spread(margins: Array) -> float:
 def _search_splits(training: TrainingSet, recipe: Recipe) -> list[Split]:
     """Every fold of a small corpus, two folds of a larger one, and two of a sample beyond that."""
     rows = np.arange(len(training.documents))
-    affordable = _TRIAL_WORK / max(work(training, recipe) * (FOLDS - 1) / FOLDS, 1)
+    affordable = _TRIAL_WORK / max(training.work(recipe) * (FOLDS - 1) / FOLDS, 1)
     if affordable < 2:
         size = max(int(len(rows) * affordable / 2), _LEAST_SAMPLE)
         rows = np.sort(np.random.default_rng(training.seed).permutation(rows)[:size])
-    splits = training.splits(rows, FOLDS, SEARCH_DEAL)
-    return (
-        splits[: FOLDS if affordable >= 2 * FOLDS else 4 if affordable >= 4 else 2]
-        if len(splits) == FOLDS
-        else []
-    )
+    splits = training.splits(rows, FOLDS, deal=0)
+    if len(splits) < FOLDS:
+        return []
+    return splits[: FOLDS if affordable >= 2 * FOLDS else 4 if affordable >= 4 else 2]

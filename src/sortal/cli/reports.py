@@ -91,7 +91,10 @@ def _features(model: "Model") -> str:
 
 
 def print_headline(report: "Report") -> None:
-    baseline = f"(always naming the commonest label: {percent(report.baseline)})"
+    baseline = (
+        f"(give or take {100 * report.uncertainty:.1f}; "
+        f"always naming the commonest label: {percent(report.baseline)})"
+    )
     rows = [
         ("Micro-F1" if report.multilabel else "Accuracy", percent(report.micro_f1), baseline),
         ("Macro-F1", percent(report.macro_f1), ""),

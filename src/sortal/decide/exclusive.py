@@ -12,10 +12,10 @@ from sortal.base.arrays import Array
 from sortal.base.kernels import kernel
 from sortal.decide.logit import fit_logits
 
-# The signs that the best label is right: its log odds by the softmax, its margin, the root of its
-# lead on the second, and a constant.
-SIGNS = 4
-_UNCORRECTED = np.array([1.0, 0, 0, 0])
+# The signs that the best label is right: its log odds by the softmax, its margin, two measures of
+# its lead on the second that level off, as accuracy does where labels are noisy, and a constant.
+SIGNS = 5
+_UNCORRECTED = np.eye(SIGNS)[0]
 _RIDGE = 3.0
 _MOST_CELLS = 500_000  # of margins, for the temperature
 
@@ -80,11 +80,12 @@ def _calibrate(margins: Array, sharpness: float, correction: Array) -> tuple[Arr
             rest += chances[row, label] * (label != best)
         lead = sharpness * (margins[row, best] - second)
         signs[row, 0], signs[row, 1] = lead - np.log(rest), sharpness * margins[row, best]
-        signs[row, 2], signs[row, 3] = np.sqrt(lead), 1
+        signs[row, 2], signs[row, 3], signs[row, 4] = np.sqrt(lead), 3 * lead / (lead + 1), 1
         odds = 0.0
         for sign in range(SIGNS):
             odds += correction[sign] * signs[row, sign]
-        odds = max(odds, min(lead, 1e-6) - np.log(rest))  # the best label stays the likeliest
+        # The best label stays the likeliest, and a tie stays a tie.
+        odds = max(odds, min(lead, 1e-6) - np.log(rest)) if lead else -np.log(rest)
         share = 1 / (1 + np.exp(odds)) / rest
         for label in range(labels):
             chances[row, label] *= share

@@ -33,7 +33,10 @@ class Blend(Learner):
 
 
 def log_priors(problem: Problem) -> Array:
-    priors = np.log(problem.label_weights() + problem.row_weights.mean())
+    """How far a learner may lean to each label: it is common, and its rows weigh little."""
+    documents = problem.labels.column_counts() + 1
+    mean_weights = (problem.label_weights() + problem.row_weights.mean()) / documents
+    priors = np.log(documents / mean_weights)
     centred: Array = priors - priors.mean()
     return centred
 

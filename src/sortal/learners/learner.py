@@ -73,7 +73,7 @@ class Learner(ABC):
     # whether it makes sense with those alone.
     indexing: ClassVar[Mapping[str, Any]] = {}
     indexing_is_fixed: ClassVar[bool] = False
-    # The values that tuning tries for each option.
+    # The values that tuning tries for each option. The regularisation comes first.
     ladders: ClassVar[Mapping[str, Ladder]] = {}
 
     @abstractmethod

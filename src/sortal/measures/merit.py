@@ -13,9 +13,15 @@ def merits(margins: Array, truth: Array, weights: Array, multilabel: bool) -> Ar
 
 
 def is_better(candidate: Array, incumbent: Array) -> bool:
-    """Whether the gain, case by case, is more than its standard error."""
+    """Whether the gain, case by case, is more than its standard error: much more, if cases are few.
+
+    Among a dozen trials on twenty documents, some are sure to look good by luck.
+    """
     gains = candidate - incumbent
-    return len(gains) > 1 and bool(gains.mean() > gains.std() / np.sqrt(len(gains) - 1) + 1e-5)
+    if len(gains) < 2:
+        return False
+    errors = 1 + 10 / np.sqrt(len(gains))
+    return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains) - 1) + 1e-5)
 
 
 def _wins(margins: Array, truth: Array, weights: Array) -> Array:
@@ -48,6 +54,7 @@ def _precision_at_hits(scores: Array, truth: Array) -> Array:
         return np.empty(0)
 
     def at_least_as_high(among: Array) -> Array:
-        return len(among) - np.searchsorted(np.sort(among), hits)
+        counts: Array = len(among) - np.searchsorted(np.sort(among), hits)
+        return counts
 
     return at_least_as_high(hits) / at_least_as_high(scores[scores >= hits.min()])

@@ -54,6 +54,12 @@ class Report:
         return self._macro("f1")
 
     @property
+    def uncertainty(self) -> float:
+        """Half the 95% Wilson interval of the accuracy, or roughly of the micro-F1."""
+        share, count, z = self.micro_f1, self.documents, 1.96
+        return float(z * np.sqrt(count * share * (1 - share) + z * z / 4) / (count + z * z))
+
+    @property
     def baseline(self) -> float:
         """The micro-F1, or for one label each the accuracy, of always naming the commonest."""
         return _share(2 * max(self.support), sum(self.support) + self.documents)
@@ -85,8 +91,8 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         names = (
-            "documents", "multilabel", "accuracy", "baseline", "coverage", "sure_precision",
-            "calibration_error",
+            "documents", "multilabel", "accuracy", "uncertainty", "baseline",
+            "coverage", "sure_precision", "calibration_error",
             "micro_precision", "micro_recall", "micro_f1",
             "macro_precision", "macro_recall", "macro_f1",
             "labels", "unseen_labels", "per_label",

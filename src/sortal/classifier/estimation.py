@@ -1,0 +1,73 @@
+"""Held-out documents, which calibrate a model and tell how good it will be."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.sparse import Rows
+from sortal.base.threads import parallel_map
+from sortal.classifier.labelled import Labelled
+from sortal.classifier.model import Model
+from sortal.classifier.out_of_fold import CrossValidation
+from sortal.classifier.recipe import Recipe
+from sortal.classifier.training_set import FOLDS, Split, TrainingSet
+from sortal.corpus.labels import Label
+from sortal.decide.decider import Decider
+from sortal.decide.policy import HeldOut, Policy
+from sortal.measures.report import Answers, Report, measure
+
+# More folds learn from more of the data, so their estimate is less gloomy.
+_MANY_FOLDS, _MOST_WORK_FOR_MANY = 10, 12_000_000
+# A large corpus runs only as many folds as hold out about this many documents, and margins.
+_ENOUGH_DOCUMENTS, _MOST_MARGINS = 30_000, 30_000_000
+
+
+class Trial(NamedTuple):
+    held_out: HeldOut
+    parts: Array  # which of FOLDS parts each document is in
+    truth: Rows  # this includes labels that the model does not know
+    names: list[Label]
+
+
+def trial_by_folds(training: TrainingSet, recipe: Recipe) -> Trial | None:
+    """On other folds than those that tuning chose on, whose luck would flatter the estimate."""
+    rows, labels = np.arange(len(training.documents)), training.labels
+    count = _MANY_FOLDS if training.work(recipe) <= _MOST_WORK_FOR_MANY else FOLDS
+    splits = training.splits(rows, count, deal=1)
+    if len(splits) < FOLDS:
+        return None
+    enough = min(_ENOUGH_DOCUMENTS, _MOST_MARGINS // len(labels.names))
+    splits = [
+        Split(train, test[:: -(-len(test) // enough)])
+        for train, test in splits[: max(2, round(count * enough / len(rows)))]
+    ]
+    folds = CrossValidation(training, splits)
+    parts = np.repeat(np.arange(len(splits)) % FOLDS, [len(split.test) for split in splits])
+    return Trial(folds.run(recipe), parts, labels.matrix.take(folds.rows), labels.names)
+
+
+def trial_by_validation(model: Model, data: Labelled, threads: int | None) -> Trial:
+    truth, names = data.truth_for(model.labels, model.decider.multilabel)
+    pieces = model.in_chunks(model.judge, data.documents, threads)
+    margins, unsure = map(np.concatenate, zip(*pieces, strict=True))
+    held_out = HeldOut(margins, unsure, truth.to_mask()[:, : len(model.labels)], data.weights)
+    return Trial(held_out, np.arange(truth.height) % FOLDS, truth, names)
+
+
+def calibrated(trial: Trial, policy: Policy, training: TrainingSet) -> tuple[Decider, Report]:
+    """The decider, and its estimate. That decides each part as the other parts alone suggest."""
+    held_out, parts, truth, names = trial
+    decider = policy.fit(held_out, training.priors, training.multilabel)
+    uncut = replace(policy, precision=None)
+
+    def answer(part: int) -> Answers:
+        own = held_out.take(parts == part)
+        others = held_out.take(parts != part) if len(parts) > 1 else own
+        unaware = replace(uncut.fit(others, training.priors, training.multilabel), cut=decider.cut)
+        return unaware.answers(unaware.decide(own.margins, own.unsure))
+
+    answers = Answers.join(parallel_map(answer, np.unique(parts).tolist(), training.threads))
+    by_part = truth.take(np.argsort(parts, kind="stable"))
+    return decider, measure(by_part, answers, names, training.multilabel)
