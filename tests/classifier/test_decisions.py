@@ -62,7 +62,7 @@ def test_validation_data_sets_the_calibration_and_the_cut(topics, hard):
     )
     assert by_folds.sure_precision < 0.84
     assert by_validation.sure_precision == pytest.approx(0.88, abs=0.02)
-    assert by_validation.calibration_error < 0.03 < by_folds.calibration_error
+    assert by_validation.calibration_error < by_folds.calibration_error / 2
 
 
 def test_thresholds_beat_a_cut_at_one_half(tagged):

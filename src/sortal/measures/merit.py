@@ -53,8 +53,7 @@ def _precision_at_hits(scores: Array, truth: Array) -> Array:
     if not len(hits):
         return np.empty(0)
 
-    def at_least_as_high(among: Array) -> Array:
-        counts: Array = len(among) - np.searchsorted(np.sort(among), hits)
-        return counts
-
-    return at_least_as_high(hits) / at_least_as_high(scores[scores >= hits.min()])
+    ranked_hits, ranked = np.sort(hits), np.sort(scores[scores >= hits.min()])
+    hits_so_far = len(hits) - np.searchsorted(ranked_hits, hits)
+    precisions: Array = hits_so_far / (len(ranked) - np.searchsorted(ranked, hits))
+    return precisions
