@@ -17,13 +17,13 @@ from sortal.base.arrays import Array
 from sortal.base.kernels import address, inlined, instruction, uint64
 
 LANES = 16
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 
 def lane_zeros(rows: int, lanes: int) -> Array:
     """Float32 rows of one or LANES lanes. No row lies across two cache lines."""
-    memory = np.zeros(rows * lanes * 4 + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
+    memory = np.zeros(rows * lanes * 4 + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
     flat = memory[start : start + rows * lanes * 4].view(np.float32)
     return flat if lanes == 1 else flat.reshape(rows, lanes)
 
@@ -56,8 +56,8 @@ def _spread(context: Any, builder: Any, lanes: Lanes, kind: Any, value: Any) -> 
     return builder.shuffle_vector(first, empty, ir.VectorType(cgutils.int32_t, lanes.count)(None))
 
 
-def _pointer(context: Any, builder: Any, array: Any, values: Any) -> Any:
-    vector = ir.VectorType(context.get_data_type(array.dtype), Lanes.of(array).count)
+def _pointer(context: Any, builder: Any, array: Any, values: Any, count: int) -> Any:
+    vector = ir.VectorType(context.get_data_type(array.dtype), count)
     return builder.bitcast(address(context, builder, array, *values[:2]), vector.as_pointer())
 
 
@@ -66,7 +66,8 @@ def load(_: Any, array: Any, at: Any) -> Any:
     """The lanes that begin at flat element `at`. Whole numbers become floats."""
 
     def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        stored = builder.load(_pointer(context, builder, array, values), align=1)
+        pointer = _pointer(context, builder, array, values, call.return_type.count)
+        stored = builder.load(pointer, align=1)
         if isinstance(array.dtype, types.Integer):
             return builder.sitofp(stored, context.get_value_type(call.return_type))
         return stored
@@ -76,18 +77,13 @@ def load(_: Any, array: Any, at: Any) -> Any:
 
 @instruction
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """Write from flat element `at` on, into floats that are as wide as the lanes' or wider."""
+
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, array, values), align=1)
+        pointer = _pointer(context, builder, array, values, lanes.count)
+        builder.store(builder.fpext(values[2], pointer.type.pointee), pointer, align=1)
 
-    return types.void(array, types.int64, Lanes.of(array)), generate
-
-
-@instruction
-def lane(_: Any, lanes: Any, number: Any) -> Any:
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.extract_element(*values)
-
-    return lanes.number(lanes, types.int64), generate
+    return types.void(array, types.int64, lanes), generate
 
 
 @instruction

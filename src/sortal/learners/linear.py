@@ -9,7 +9,7 @@ import numpy as np
 from sortal.base.arrays import Array
 from sortal.base.kernels import kernel, prefetch, uint64
 from sortal.base.sparse import Rows
-from sortal.learners.lanes import LANES, dot, lane
+from sortal.learners.lanes import CACHE_LINE, LANES, dot, store
 
 _BATCH = 4096
 
@@ -126,7 +126,7 @@ def _multiply(
     for row in range(len(starts)):
         longest = max(longest, ends[row] - starts[row])
     used, amounts = np.empty(longest, np.int32), np.empty(longest, np.float32)
-    margins = np.empty((len(starts), count + mirrored))
+    margins, sums = np.empty((len(starts), count + mirrored)), np.empty(count + LANES)
     for row in range(len(starts)):
         length = ends[row] - starts[row]
         for entry in range(length):
@@ -134,11 +134,12 @@ def _multiply(
             term = uint64(columns[at])
             used[entry] = rows[term] if len(rows) else columns[at]
             amounts[entry] = values[at] * scales[term] if len(scales) else values[at]
-            prefetch(weights, used[entry] * count)
+            for offset in range(0, count, CACHE_LINE // weights.itemsize):
+                prefetch(weights, used[entry] * count + offset)
         for first in range(0, count, LANES):
-            sums = dot(weights, count, first, used, amounts, 0, length)
-            for label in range(first, min(first + LANES, count)):
-                margins[row, label] = lane(sums, label - first) + bias[label]
+            store(sums, first, dot(weights, count, first, used, amounts, 0, length))
+        for label in range(count):
+            margins[row, label] = sums[label] + bias[label]
         if mirrored:
             margins[row, 1] = margins[row, 0] / 2
             margins[row, 0] = -margins[row, 1]

@@ -45,7 +45,8 @@ def _precisions(margins: Array, truth: Array, weights: Array) -> Array:
     emphasis = (support[labels] + 10.0) ** -1
     pooled = _precision_at_hits(margins.T.ravel(), truth.T.ravel())
     precisions: Array = (pooled + own * emphasis / emphasis.mean()) / 2
-    return precisions * weights[rows] / weights[rows].mean()
+    precisions *= weights[rows] / weights[rows].mean()
+    return precisions
 
 
 def _precision_at_hits(scores: Array, truth: Array) -> Array:
