@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sortal.corpus.corpus import Corpus
     from sortal.corpus.reading import read
     from sortal.evaluation.evaluate import evaluate
+    from sortal.evaluation.terms import rank_terms
     from sortal.index.vectorizer import Vectorizer
     from sortal.measures.report import Report
 
@@ -30,6 +31,7 @@ __all__ = [
     "Vectorizer",
     "evaluate",
     "load",
+    "rank_terms",
     "read",
 ]
 
@@ -43,6 +45,7 @@ _MODULES = {
     "Vectorizer": "index.vectorizer",
     "evaluate": "evaluation.evaluate",
     "load": "classifier.classifier",
+    "rank_terms": "evaluation.terms",
     "read": "corpus.reading",
 }
 

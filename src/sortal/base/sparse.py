@@ -47,6 +47,12 @@ class Rows(NamedTuple):
         ones = np.ones(len(columns), np.float32)
         return cls(ends - lengths, ends, columns.astype(np.int32), ones, width)
 
+    @classmethod
+    def of_dense(cls, values: Array) -> "Rows":
+        rows, columns = np.nonzero(values)
+        ones = cls.of_ones(np.bincount(rows, minlength=len(values)), columns, values.shape[1])
+        return ones._replace(values=values[rows, columns].astype(np.float32))
+
     @property
     def height(self) -> int:
         return len(self.starts)
@@ -110,21 +116,36 @@ class Rows(NamedTuple):
         mask[self.coordinates()] = True
         return mask
 
+    def packed(self) -> "Rows":
+        """The same, with the rows end to end and no entry unused."""
+        lengths = self.lengths
+        size = lengths.sum()
+        if np.array_equal(np.cumsum(lengths), self.ends):
+            return self._replace(columns=self.columns[:size], values=self.values[:size])
+        out = Rows.with_room(lengths, self.width)
+        _project(*self[:4], _UNMOVED, _NONE, *out[1:4])
+        return out
+
+    def normalised(self) -> "Rows":
+        """Each row scaled to length 1."""
+        rows = self.packed()
+        sizes = np.sqrt(rows.row_sums(power=2)).clip(1e-30).astype(np.float32)
+        return rows._replace(values=rows.values / np.repeat(sizes, rows.lengths))
+
+    def transposed(self) -> "Rows":
+        """Each column's entries, in the order of their rows."""
+        out = Rows.with_room(self.column_counts().astype(np.int64), self.height)
+        _transpose(*self[:4], *out[1:4])
+        return out
+
     def to_scipy(self) -> "csr_matrix[np.float32]":
         from scipy.sparse import csr_matrix
 
-        lengths = self.lengths
-        indptr = np.concatenate([[0], np.cumsum(lengths)])
-        columns, values = self.columns, self.values
-        if not np.array_equal(indptr[:-1], self.starts):
-            packed = Rows.with_room(lengths, self.width)
-            _project(*self[:4], np.arange(self.width, dtype=np.int32), _NONE, *packed[1:4])
-            columns, values = packed.columns, packed.values
-        size = indptr[-1]
-        return csr_matrix((values[:size], columns[:size], indptr), (self.height, self.width))
+        _, ends, columns, values, width = self.packed()
+        return csr_matrix((values, columns, np.append(0, ends)), (self.height, width))
 
 
-_NONE = np.empty(0, np.float32)
+_NONE, _UNMOVED = np.empty(0, np.float32), np.empty(0, np.int32)
 
 
 def renumbering(kept: Array) -> Array:
@@ -155,6 +176,24 @@ def _sum_rows(starts: Array, ends: Array, values: Array, squared: bool) -> Array
 
 
 @kernel
+def _transpose(
+    starts: Array,
+    ends: Array,
+    columns: Array,
+    values: Array,
+    out_ends: Array,
+    out_columns: Array,
+    out_values: Array,
+) -> None:
+    for row in range(len(starts)):
+        for at in range(starts[row], ends[row]):
+            column = uint64(columns[uint64(at)])
+            place = uint64(out_ends[column])
+            out_columns[place], out_values[place] = row, values[uint64(at)]
+            out_ends[column] += 1
+
+
+@kernel
 def _project(
     starts: Array,
     ends: Array,
@@ -170,7 +209,7 @@ def _project(
         end = out_ends[row]
         for at in range(starts[row], ends[row]):
             column, value = uint64(columns[uint64(at)]), values[uint64(at)]
-            target = targets[column]
+            target = targets[column] if len(targets) else columns[uint64(at)]
             # Written even if dropped, then overwritten: cheaper than a branch nobody can predict.
             out_columns[uint64(end)] = target
             out_values[uint64(end)] = value * scales[column] if len(scales) else value

@@ -1,6 +1,7 @@
 """The public face of a model: options in, training, and answers in the caller's own forms."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -21,11 +22,13 @@ from sortal.measures.report import Report
 
 if TYPE_CHECKING:
     from sortal.classifier.explanation import Explanation
+    from sortal.rules import RuleBook
 
 Answer = TypeVar("Answer")
 Document = str | Mapping[str, str | None] | None
 
 
+@dataclass(eq=False, repr=False)
 class Classifier(Estimator):
     """Learns to label texts. An option left at None is tuned, or with `tune=False` the textbook's.
 
@@ -35,60 +38,57 @@ class Classifier(Estimator):
     ['delivery']
     """
 
-    def __init__(
-        self,
-        method: str = "auto",
-        *,
-        tune: bool = True,
-        ngrams: Orders | None = None,
-        char_ngrams: Orders | None = None,
-        word_share: float | None = None,
-        min_df: int | None = None,
-        tf: str | None = None,
-        idf: str | None = None,
-        normalize: bool | None = None,
-        lowercase: bool | None = None,
-        punctuation: bool | None = None,
-        stop_words: str | Iterable[str] | None = None,
-        stem: str | None = None,
-        tokenizer: Tokenizer | None = None,
-        alpha: float | None = None,
-        c: float | None = None,
-        ratio_power: float | None = None,
-        class_weight: str | Mapping[Any, float] | None = None,
-        thresholds: str | None = None,
-        optimize: str | None = None,
-        precision: float | None = None,
-        min_confidence: float | None = None,
-        max_size: int | str | None = None,
-        seed: int = 0,
-        threads: int | None = None,
-    ) -> None:
-        self.method = method
-        self.tune = tune
-        self.ngrams = ngrams
-        self.char_ngrams = char_ngrams
-        self.word_share = word_share
-        self.min_df = min_df
-        self.tf = tf
-        self.idf = idf
-        self.normalize = normalize
-        self.lowercase = lowercase
-        self.punctuation = punctuation
-        self.stop_words = stop_words
-        self.stem = stem
-        self.tokenizer = tokenizer
-        self.alpha = alpha
-        self.c = c
-        self.ratio_power = ratio_power
-        self.class_weight = class_weight
-        self.thresholds = thresholds
-        self.optimize = optimize
-        self.precision = precision
-        self.min_confidence = min_confidence
-        self.max_size = max_size
-        self.seed = seed
-        self.threads = threads
+    method: str = "auto"
+    _: KW_ONLY
+    tune: bool = True
+    # Terms and weights
+    ngrams: Orders | None = None
+    char_ngrams: Orders | None = None
+    word_share: float | None = None
+    min_df: int | None = None
+    tf: str | None = None
+    idf: str | None = None
+    normalize: bool | None = None
+    lowercase: bool | None = None
+    punctuation: bool | None = None
+    stop_words: str | Iterable[str] | None = None
+    stem: str | None = None
+    tokenizer: Tokenizer | None = None
+    # Reduction
+    select: str | None = None
+    scope: str | None = None
+    features_kept: float | None = None
+    wrapper_step: float | None = None
+    collocations: bool | None = None
+    lsi: int | None = None
+    clusters: int | None = None
+    # The methods' own
+    alpha: float | None = None
+    c: float | None = None
+    ratio_power: float | None = None
+    k: int | None = None
+    metric: str | None = None
+    vote: str | None = None
+    power: float | None = None
+    beta: float | None = None
+    gamma: float | None = None
+    epochs: int | None = None
+    rate: float | None = None
+    average: bool | None = None
+    balanced: bool | None = None
+    hidden: int | None = None
+    prune: bool | None = None
+    # Decisions
+    class_weight: str | Mapping[Any, float] | None = None
+    thresholds: str | None = None
+    optimize: str | None = None
+    precision: float | None = None
+    min_confidence: float | None = None
+    ratio_held_out: float | None = None
+    # The rest
+    max_size: int | str | None = None
+    seed: int = 0
+    threads: int | None = None
 
     def fit(
         self,
@@ -97,11 +97,13 @@ class Classifier(Estimator):
         sample_weight: Any = None,
         *,
         validation: tuple[Any, Any] | None = None,
+        ids: Any = None,
     ) -> Self:
         """A list of labels for each text, or a 0/1 matrix, makes the model multi-label.
 
         `validation` is other texts and their labels. They then take the place of the folds in
         setting the calibration, the thresholds and the confidence cut, and in the estimate.
+        `ids` name the texts where `knn` lists them as neighbours.
         """
         # Imported here, so that a process that only predicts starts sooner.
         from sortal.classifier.labelled import labelled
@@ -114,7 +116,7 @@ class Classifier(Estimator):
             isinstance(validation, tuple | list) and len(validation) == 2
         ):
             raise InputError("validation must be a pair: (texts, labels).")
-        data = labelled(texts, labels, sample_weight)
+        data = labelled(texts, labels, sample_weight, ids=ids)
         recent = labelled(*validation, fields=data.documents.fields) if validation else None
         self.model_ = train(options, data, recent)
         return self
@@ -190,6 +192,18 @@ class Classifier(Estimator):
         from sortal.classifier.strongest import strongest_terms
 
         return strongest_terms(self.model, whole_number("count", count, 0))
+
+    def rules(self) -> "RuleBook":
+        """What `tree` or `ripper` learned. It prints in the rule language, and decides alike."""
+        from sortal.classifier.learned_rules import LearnedRules
+
+        return LearnedRules(self.model).book()
+
+    def queries(self) -> dict[Label, str]:
+        """What `tree` or `ripper` learned, as a search engine's Boolean query for each label."""
+        from sortal.classifier.learned_rules import LearnedRules
+
+        return LearnedRules(self.model).queries()
 
     def score(self, texts: Any, labels: Any) -> float:
         """Micro-F1, which with one label a document is accuracy."""

@@ -31,11 +31,20 @@ class Trial(NamedTuple):
     names: list[Label]
 
 
+def trial_by_share(training: TrainingSet, recipe: Recipe, share: float) -> Trial | None:
+    split, labels = training.holding_out(share), training.labels
+    if len(split.test) < FOLDS:
+        return None
+    held_out = CrossValidation(training, [split]).run(recipe)
+    parts = np.arange(len(split.test)) % FOLDS
+    return Trial(held_out, parts, labels.matrix.take(split.test), labels.names)
+
+
 def trial_by_folds(training: TrainingSet, recipe: Recipe) -> Trial | None:
     """On other folds than those that tuning chose on, whose luck would flatter the estimate."""
     rows, labels = np.arange(len(training.documents)), training.labels
     count = _MANY_FOLDS if training.work(recipe) <= _MOST_WORK_FOR_MANY else FOLDS
-    splits = training.splits(rows, count, deal=1)
+    splits = training.splits(recipe, rows, count, deal=1)
     if len(splits) < FOLDS:
         return None
     enough = min(_ENOUGH_DOCUMENTS, _MOST_MARGINS // len(labels.names))

@@ -3,18 +3,22 @@
 import html
 from collections import defaultdict
 from dataclasses import asdict, dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sortal.base.arrays import Array
+from sortal.base.sparse import Rows
 from sortal.classifier.model import Model
 from sortal.corpus.documents import Documents
-from sortal.corpus.labels import Label
+from sortal.corpus.labels import Label, number_of
 from sortal.decide.decider import REASONS
 from sortal.index.occurrences import attribute
+from sortal.learners.clauses import Clauses
+from sortal.learners.neighbours import Neighbours
 
-_TERMS_SHOWN = 8
+_TERMS_SHOWN, _NEIGHBOURS_LISTED = 8, 10
 
 
 class Span(NamedTuple):
@@ -32,6 +36,14 @@ class Term:
     spans: list[Span]
 
 
+@dataclass(frozen=True)
+class Neighbour:
+    id: int | str  # as given to `fit`, or else its position there
+    similarity: float
+    labels: list[Label]
+    terms: list[str]  # the weightiest that it shares with the document
+
+
 @dataclass(frozen=True, repr=False)
 class Explanation:
     label: Label
@@ -41,6 +53,8 @@ class Explanation:
     bias: float
     terms: list[Term]  # the largest contribution first, whatever its sign
     document: dict[str, str]
+    rule: str | None  # tree, ripper: the path or the rule that gave this label
+    neighbours: list[Neighbour]  # knn: the nearest first
 
     def highlights(self, field: str) -> list[tuple[str, float]]:
         """A field's text in pieces, each with the pull of the terms on it, from -1 to 1."""
@@ -71,7 +85,16 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         terms = [asdict(term) | {"spans": [s._asdict() for s in term.spans]} for term in self.terms]
-        return {k: v for k, v in vars(self).items() if k != "document"} | {"terms": terms}
+        listed = {"terms": terms, "neighbours": list(map(asdict, self.neighbours))}
+        return {k: v for k, v in vars(self).items() if k != "document"} | listed
+
+    def grounds(self) -> list[str]:
+        """The rule or the neighbours, a line each."""
+        return [f"Rule: {self.rule}"] * bool(self.rule) + [
+            f"Like {each.id} ({each.similarity:.2f}; {', '.join(map(str, each.labels))}): "
+            + ", ".join(each.terms)
+            for each in self.neighbours
+        ]
 
     def __repr__(self) -> str:
         terms = ", ".join(f"{t.term!r} {t.contribution:+.2f}" for t in self.terms[:_TERMS_SHOWN])
@@ -93,7 +116,8 @@ class Explanation:
         )
         rest = sum(term.contribution for term in self.terms[_TERMS_SHOWN:])
         sums = f"other terms {rest:+.2f}, bias {self.bias:+.2f}, margin {self.margin:+.2f}"
-        paragraphs = (heading, *texts, f"<small>{terms}<br>{sums}</small>")
+        details = "<br>".join([terms, sums, *map(html.escape, self.grounds())])
+        paragraphs = (heading, *texts, f"<small>{details}</small>")
         style = "white-space:pre-wrap;line-height:1.8;margin:.5em 0"
         # The classes keep a notebook from reading a text's dollar signs as mathematics.
         body = "".join(f'<p style="{style}">{paragraph}</p>' for paragraph in paragraphs)
@@ -111,27 +135,57 @@ def _marked(text: str, pull: float) -> str:
 
 def explain(model: Model, document: Documents, label: Label | None) -> Explanation:
     decisions = model.decide(document)
-    number = int(decisions.best[0]) if label is None else model.number_of(label)
-    matrix, scorer = model.index.transform(document), model.scorer
-    columns, values = matrix.columns[: matrix.ends[0]], matrix.values[: matrix.ends[0]]
-    lead = model.lead(number)
-    contributions = np.zeros(matrix.width)
-    contributions[columns] = values * (scorer.term_weights(columns) * lead).sum(axis=1)
+    number = int(decisions.best[0]) if label is None else number_of(label, model.labels)
+    row, scorer = model.index.transform(document).packed(), model.scorer
+    slopes, bias = scorer.slopes(row, model.lead(number))
+    rule, neighbours = None, []
+    if isinstance(scorer, Clauses) and (clause := int(scorer.deciding(row)[0, number])) >= 0:
+        from sortal.classifier.learned_rules import LearnedRules
 
+        rule = LearnedRules(model).described(clause)
+    if isinstance(scorer, Neighbours):
+        neighbours = _neighbours(model, scorer, document, row)
+    return Explanation(
+        model.labels[number],
+        float(decisions.probabilities[0, number]),
+        REASONS[decisions.unsure[0]],
+        bias + float((slopes * row.values).sum()),
+        bias,
+        _terms(model, document, row, slopes * row.values),
+        dict(zip(document.fields, document.parts(), strict=True)),
+        rule,
+        neighbours,
+    )
+
+
+def _terms(model: Model, document: Documents, row: Rows, amounts: Array) -> list[Term]:
+    """An amount for each of the row's entries, gathered into words and phrases."""
+    contributions = np.zeros(row.width)
+    contributions[row.columns] = amounts
     totals: defaultdict[str, float] = defaultdict(float)
     spans: defaultdict[str, set[Span]] = defaultdict(set)
     for block, first in zip(model.index.blocks, model.index.first_columns, strict=True):
         for term, field, start, end, share in attribute(block, document, contributions[first:]):
             totals[term] += share
             spans[term].add(Span(start, end, document.fields[field]))
-    terms = [Term(term, total, sorted(spans[term])) for term, total in totals.items()]
-    bias = float((scorer.bias * lead).sum())
-    return Explanation(
-        model.labels[number],
-        float(decisions.probabilities[0, number]),
-        REASONS[decisions.unsure[0]],
-        bias + float(contributions[columns].sum()),
-        bias,
-        sorted(terms, key=lambda term: -abs(term.contribution)),
-        dict(zip(document.fields, document.parts(), strict=True)),
-    )
+    terms = [Term(term, total, sorted(spans[term])) for term, total in totals.items() if total]
+    return sorted(terms, key=lambda term: -abs(term.contribution))
+
+
+def _neighbours(
+    model: Model, scorer: Neighbours, document: Documents, row: Rows
+) -> list[Neighbour]:
+    found = scorer.find(row)
+    rows, similarities, _ = (array[found.rows >= 0][:_NEIGHBOURS_LISTED] for array in found)
+    ballots, overlaps = scorer.labels.take(rows).to_mask(), scorer.overlaps(row, rows)
+    return [
+        Neighbour(
+            model.ids[place] if model.ids else place,
+            similarity,
+            list(compress(model.labels, ballot)),
+            [term.term for term in _terms(model, document, row, overlap)[:_TERMS_SHOWN]],
+        )
+        for place, similarity, ballot, overlap in zip(
+            rows.tolist(), similarities.tolist(), ballots, overlaps.T, strict=True
+        )
+    ]

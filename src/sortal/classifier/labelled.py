@@ -1,6 +1,7 @@
 """Texts with their labels and weights, checked against each other."""
 
 import logging
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from sortal.base.arrays import Array
 from sortal.base.errors import InputError
 from sortal.base.sparse import Rows
-from sortal.corpus.documents import Documents, as_documents
+from sortal.corpus.documents import Documents, as_documents, to_list
 from sortal.corpus.labels import Label, Labels, as_labels
 
 _ROWS_NAMED = 5
@@ -18,6 +19,7 @@ class Labelled(NamedTuple):
     documents: Documents
     labels: Labels
     weights: Array
+    ids: Callable[[], list[Any]]  # few methods need them, so they are made on request
 
     def truth_for(self, known: list[Label], multilabel: bool) -> tuple[Rows, list[Label]]:
         """The labels under a model's numbers, and their names. Those new to it come last."""
@@ -38,12 +40,18 @@ class Labelled(NamedTuple):
 
 
 def labelled(
-    texts: Any, labels: Any, weights: Any = None, fields: tuple[str, ...] | None = None
+    texts: Any,
+    labels: Any,
+    weights: Any = None,
+    fields: tuple[str, ...] | None = None,
+    ids: Any = None,
 ) -> Labelled:
     """Texts with their labels. Rows that lack either are skipped, and named in a warning."""
     documents, targets = as_documents(texts, fields), as_labels(labels)
     if len(documents) != len(targets):
         raise InputError(f"There are {len(documents):,} texts but {len(targets):,} labels.")
+    if ids is not None and len(ids) != len(documents):
+        raise InputError(f"There are {len(documents):,} texts but {len(ids):,} ids.")
     row_weights = _row_weights(weights, len(documents))
     blank = documents.blank()
     unlabelled = (targets.matrix.lengths == 0) & (targets.form == "single") & ~blank
@@ -56,9 +64,14 @@ def labelled(
     kept = np.flatnonzero(~blank & ~unlabelled & (row_weights > 0))
     if not len(kept):
         raise InputError("There is no document with both a text and a label.")
+
+    def kept_ids() -> list[Any]:
+        names = range(len(blank)) if ids is None else to_list(ids)
+        return [name if isinstance(name := names[row], int) else str(name) for row in kept.tolist()]
+
     if len(kept) == len(documents):
-        return Labelled(documents, targets, row_weights)
-    return Labelled(documents.take(kept), targets.take(kept), row_weights[kept])
+        return Labelled(documents, targets, row_weights, kept_ids)
+    return Labelled(documents.take(kept), targets.take(kept), row_weights[kept], kept_ids)
 
 
 def _documents(count: int) -> str:

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError
 from sortal.base.options import number
 from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Form, Label
@@ -15,7 +14,7 @@ from sortal.decide.decider import EMPTY, UNKNOWN, Decider, Decisions
 from sortal.index.counting import map_chunks
 from sortal.index.evidence import has_evidence
 from sortal.index.index import Index
-from sortal.learners.linear import LinearModel
+from sortal.learners.scorer import Scorer
 from sortal.measures.report import Report
 
 Answer = TypeVar("Answer")
@@ -38,11 +37,12 @@ class Summary:
 @dataclass(frozen=True)
 class Model:
     index: Index
-    scorer: LinearModel
+    scorer: Scorer
     decider: Decider
     labels: list[Label]
     form: Form
     summary: Summary
+    ids: list[Any] | None = None  # of the training documents, where the scorer keeps those
 
     def margins(self, documents: Documents) -> Array:
         return self.scorer.margins(self.index.transform(documents))
@@ -60,20 +60,14 @@ class Model:
     def decide(self, documents: Documents) -> Decisions:
         return self.decider.decide(*self.judge(documents))
 
-    def number_of(self, label: Label) -> int:
-        """The command line gives labels as text, even those that the model learned as numbers."""
-        for place, name in enumerate(self.labels):
-            if label in (name, str(name)):
-                return place
-        listed = ", ".join(map(repr, self.labels[:10])) + ", ..." * (len(self.labels) > 10)
-        raise InputError(f"The model has no label {label!r}. Its labels: {listed}.")
-
     def lead(self, label: int) -> Array:
-        """How the scorer's columns add up to a label's margin, or to its lead on the only other."""
-        if self.form != "single" or len(self.labels) > 2:
-            return np.where(np.arange(len(self.labels)) == label, 1.0, 0.0)
-        sign = 1.0 if label else -1.0
-        return np.array([sign] if self.scorer.mirrored else [-sign, sign])
+        """How the margins add up to a label's own or, with only one other label, its lead on that."""
+        rival = -1.0 if self.form == "single" and len(self.labels) == 2 else 0.0
+        return np.where(np.arange(len(self.labels)) == label, 1.0, rival)
+
+    def in_fixed_order(self) -> "Model":
+        index, columns = self.index.in_fixed_order()
+        return replace(self, index=index, scorer=self.scorer.take(columns))
 
     def with_cut(self, min_confidence: float | None) -> "Model":
         """The model under another confidence cut. Its estimate was for the old one, so it goes."""

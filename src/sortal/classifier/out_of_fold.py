@@ -15,8 +15,8 @@ from sortal.classifier.training_set import Split, TrainingSet
 from sortal.decide.decider import SURE, UNKNOWN
 from sortal.decide.policy import HeldOut
 from sortal.index.evidence import has_evidence
-from sortal.index.index import BlockRecipe
 from sortal.learners.learner import Problem
+from sortal.learners.neighbours import Neighbours
 
 
 class _Fold(NamedTuple):
@@ -31,7 +31,7 @@ class CrossValidation:
     ) -> None:
         """When `comparing` recipes, learners may stop early, and the last features are kept."""
         self._training, self._splits, self._comparing = training, splits, comparing
-        self._kept: dict[tuple[BlockRecipe, ...], dict[int, _Fold]] = {}
+        self._kept: dict[object, dict[int, _Fold]] = {}
         self.rows = np.concatenate([split.test for split in splits])
         self._truth = training.labels.matrix.take(self.rows).to_mask()
 
@@ -39,8 +39,14 @@ class CrossValidation:
         """Each of `rows`, scored by a model that saw nothing of its fold."""
         training = self._training
         points = training.corpus.evidence(recipe.blocks)
-        kept = self._kept.get(recipe.blocks, {})
-        self._kept = {recipe.blocks: kept}
+        # The wrapper's choice of terms depends on the learner too.
+        key = (
+            recipe.blocks,
+            recipe.reduction,
+            recipe.reduction.select == "wrapper" and recipe.learner,
+        )
+        kept = self._kept.get(key, {})
+        self._kept = {key: kept}
 
         def prepare(split: Split) -> _Fold:
             features, problem = training.prepare(recipe, split.train)
@@ -52,7 +58,14 @@ class CrossValidation:
             fold = kept.get(number) or prepare(self._splits[number])
             if self._comparing:
                 kept[number] = fold
-            margins = recipe.learner.fit(fold.problem).margins(fold.unseen)
+            scorer = recipe.learner.fit(fold.problem)
+            if isinstance(scorer, Neighbours):  # whose training rows may include those tested
+                train, test = self._splits[number]
+                margins = scorer.margins(
+                    fold.unseen, (training.groups[test], training.groups[train])
+                )
+            else:
+                margins = scorer.margins(fold.unseen)
             advance(1)
             return margins, fold.evident
 

@@ -10,11 +10,14 @@ from sortal.decide.policy import Policy
 from sortal.index.index import BlockRecipe
 from sortal.index.options import DEFAULTS, block_recipes
 from sortal.learners.blend import Blend
+from sortal.learners.learner import Learner
 from sortal.learners.registry import METHODS, learner_class
+from sortal.reduce.reduction import Reduction
 
 CHARACTER_ORDER = 4  # of the character n-grams that tuning uses
 
-_GENERAL = {"method", "tune", "seed", "threads", "class_weight", "max_size"}
+_GENERAL = {"method", "tune", "seed", "threads", "class_weight", "max_size", "ratio_held_out"}
+_REDUCING = [field.name for field in fields(Reduction)]
 _NOT_IN_A_RECIPE = _GENERAL | {field.name for field in fields(Policy)}
 
 
@@ -23,15 +26,29 @@ class Recipe:
     method: str
     indexing: dict[str, Any]
     blocks: tuple[BlockRecipe, ...]
+    reduction: Reduction
     learner: Blend
     term_bytes: int | None = None  # room for terms and weights in the model file
+
+    @property
+    def keeps_plain_terms(self) -> bool:
+        """Whether the learner sees one set of terms, as they are."""
+        return not self.reduction.extracts and self.reduction.scope != "local"
+
+    @property
+    def leaves_one_out(self) -> bool:
+        """Only where nothing else has learned from the label of the document left out."""
+        return self.learner.main.leaves_one_out and not self.reduction.looks_at_labels
 
     @property
     def settings(self) -> dict[str, Any]:
         """The method and its options, less the indexing options that have their plain values."""
         plain = DEFAULTS | dict(self.learner.main.indexing)
         indexing = {name: value for name, value in self.indexing.items() if value != plain[name]}
-        return {"method": self.method} | indexing | asdict(self.learner.main)
+        reducing = {name: value for name, value in asdict(self.reduction).items() if value}
+        main = self.learner.main
+        learning = {k: v for k, v in asdict(main).items() if k not in main.unused_options()}
+        return {"method": self.method} | indexing | reducing | learning
 
 
 def check_options(options: Mapping[str, Any], has_validation: bool = False) -> None:
@@ -46,17 +63,35 @@ def check_options(options: Mapping[str, Any], has_validation: bool = False) -> N
             number(f"The class_weight of {label!r}", weight, 1e-6, 1e6)
     elif weights is not None:
         one_of("class_weight", weights, ["balanced"])
-    if (name := Policy.of(options).needs_held_out()) and not (options["tune"] or has_validation):
+    if (share := options["ratio_held_out"]) is not None:
+        number("ratio_held_out", share, 0.01, 0.9)
+        if has_validation:
+            raise OptionError("Give either ratio_held_out or validation data, not both.")
+    policy = Policy.of(options)
+    if (name := policy.needs_held_out()) and not (options["tune"] or has_validation or share):
         raise OptionError(
             f"{name} is set on held-out documents. Allow tuning, or give validation data."
         )
-    recipe_for(method_of(options), given_options(options))
+    given = given_options(options)
+    recipe = recipe_for(method_of(options), given)
+    learner = recipe.learner.main
+    if unused := learner.unused_options() & given.keys():
+        raise OptionError(f"With these options {recipe.method} has no use for {min(unused)}.")
+    if learner.gives_rules and (policy.thresholds or policy.optimize):
+        raise OptionError(f"{recipe.method} decides by its rules, without thresholds or optimize.")
+    if options["max_size"] is not None and not (learner.linear and recipe.keeps_plain_terms):
+        raise OptionError(
+            "max_size works with the linear methods, without lsi, clusters or local selection. "
+            "Use features_kept for a smaller model."
+        )
 
 
 def method_of(options: Mapping[str, Any]) -> str:
     """The learner in play. Tuning can turn nbsvm's scaling down to none, which is the plain SVM."""
     method: str = options["method"]
-    return method if method != "auto" else "nbsvm" if options["tune"] else "svm"
+    return (
+        method if method != "auto" else "nbsvm" if options["tune"] and not options["lsi"] else "svm"
+    )
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -71,10 +106,35 @@ def recipe_for(method: str, settings: Mapping[str, Any]) -> Recipe:
     """What `settings` say, with the method's textbook value for each that they leave out."""
     kind = learner_class(method)
     indexing = {name: settings[name] for name in DEFAULTS if name in settings}
-    learning = {name: value for name, value in settings.items() if name not in DEFAULTS}
+    reduction = Reduction(**{name: settings[name] for name in _REDUCING if name in settings})
+    learning = {k: v for k, v in settings.items() if k not in DEFAULTS and k not in _REDUCING}
     if unused := learning.keys() - {field.name for field in fields(kind)}:
         raise OptionError(f"The method {method} has no use for {min(unused)}. Leave it out.")
+    if kind.indexing_is_fixed and "word_share" in indexing:
+        raise OptionError(f"The method {method} has no use for word_share. Leave it out.")
     for name, value in kind.indexing.items():
         if indexing.setdefault(name, value) != value and kind.indexing_is_fixed:
             raise OptionError(f"The method {method} works only with {name}={value!r}.")
-    return Recipe(method, indexing, block_recipes(indexing), Blend(kind(**learning)))
+    if reduction.collocations:
+        indexing.setdefault("ngrams", 2)
+    blocks = block_recipes(indexing)
+    _check_reduction(reduction, method, kind, blocks)
+    return Recipe(method, indexing, blocks, reduction, Blend(kind(**learning)))
+
+
+def _check_reduction(
+    reduction: Reduction, method: str, kind: type[Learner], blocks: tuple[BlockRecipe, ...]
+) -> None:
+    if reduction.extracts and kind.indexing_is_fixed:
+        raise OptionError(
+            f"{method} tests whether terms are present, so it takes no lsi or clusters."
+        )
+    if reduction.lsi and kind.needs_counts:
+        raise OptionError(f"{method} needs counts, and lsi gives negative values. Try clusters.")
+    if reduction.scope == "local" and not (kind.linear and kind.takes_own_terms):
+        raise OptionError(f"{method} cannot give each label its own terms. Use another scope.")
+    words = blocks[0].terms
+    if reduction.collocations and (words.characters or not words.orders[0] == 1 < words.orders[1]):
+        raise OptionError(
+            "collocations needs ngrams of 2 or more, with words and phrases together."
+        )

@@ -5,7 +5,7 @@ from typing import Any
 
 from sortal.base.arrays import Array
 from sortal.classifier.model import Model
-from sortal.corpus.labels import Label
+from sortal.corpus.labels import Label, number_of
 from sortal.decide.decider import REASONS, Decisions
 
 
@@ -39,7 +39,7 @@ class Result:
         return self._by_label(self._model.decider.strength(probabilities, assigned))
 
     def in_category(self, label: Label) -> bool:
-        return bool(self._decisions.assigned[self._row, self._model.number_of(label)])
+        return bool(self._decisions.assigned[self._row, number_of(label, self._model.labels)])
 
     def to_dict(self) -> dict[str, Any]:
         return {"labels": self.labels, "scores": self.scores, "unsure": self.unsure}

@@ -19,7 +19,7 @@ def strongest_terms(model: Model, count: int) -> dict[Label, list[str]]:
         frequencies, spellings = block.weigher.frequencies, block.vocabulary.spellings
         terms = np.lexsort((block.vocabulary.hashes, -frequencies))[:_CANDIDATES]
         reach = (block.weigher.weighting.scale * np.log1p(frequencies[terms]))[:, None]
-        weights = model.scorer.term_weights(first + terms)
+        weights = model.scorer.pulls(first + terms)
         for label, strongest in enumerate(found):
             lead = model.lead(label)
             used = np.flatnonzero(lead)

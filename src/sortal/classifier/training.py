@@ -7,7 +7,13 @@ from typing import Any
 
 from sortal.base.errors import InputError, OptionError
 from sortal.base.options import byte_size
-from sortal.classifier.estimation import Trial, calibrated, trial_by_folds, trial_by_validation
+from sortal.classifier.estimation import (
+    Trial,
+    calibrated,
+    trial_by_folds,
+    trial_by_share,
+    trial_by_validation,
+)
 from sortal.classifier.labelled import Labelled
 from sortal.classifier.model import Model, Summary
 from sortal.classifier.model_file import file_size
@@ -15,6 +21,8 @@ from sortal.classifier.recipe import Recipe, given_options, method_of, recipe_fo
 from sortal.classifier.training_set import FOLDS, TrainingSet
 from sortal.classifier.tuning import tune
 from sortal.decide.policy import Policy
+from sortal.learners.linear import LinearModel
+from sortal.learners.neighbours import Neighbours
 
 
 def train(options: Mapping[str, Any], data: Labelled, validation: Labelled | None) -> Model:
@@ -54,13 +62,20 @@ def _model(
 ) -> Model:
     labels, policy, sized = training.labels, Policy.of(options), options["max_size"] is not None
     trial: Trial | None = None
-    if options["tune"] and not validation and not (trial := trial_by_folds(training, recipe)):
-        _too_few_documents(policy)
+    if (share := options["ratio_held_out"]) or (options["tune"] and not validation):
+        trial = (
+            trial_by_share(training, recipe, share) if share else trial_by_folds(training, recipe)
+        )
+        if not trial:
+            _too_few_documents(policy)
 
     features, problem = training.prepare(recipe, last=not sized)
     index, blend = features.index(training.documents.fields), recipe.learner
     scorer = blend.fit(problem)
-    if sized or (options["method"] == "auto" and options["tune"]):
+    compact = sized or (
+        options["method"] == "auto" and options["tune"] and recipe.keeps_plain_terms
+    )
+    if compact and isinstance(scorer, LinearModel):
         scorer = scorer.quantised()
     summary = Summary(
         options=dict(options),
@@ -72,17 +87,21 @@ def _model(
     )
     decider = policy.plain(len(labels.names), training.multilabel)
     model = Model(index, scorer, decider, labels.names, labels.form, summary)
+    if isinstance(scorer, Neighbours):  # so that saving, which sorts the terms, changes no sum
+        model = replace(model.in_fixed_order(), ids=training.ids())
 
     if validation:
         trial = trial_by_validation(model, validation, training.threads)
     if not trial:
         return model
-    decider, estimate = calibrated(trial, policy, training)
+    decider, estimate = calibrated(
+        trial, replace(policy, by_rules=blend.main.gives_rules), training
+    )
     return replace(model, decider=decider, summary=replace(summary, estimate=estimate))
 
 
 def _too_few_documents(policy: Policy) -> None:
-    lack = f"With fewer than {FOLDS} different documents"
+    lack = f"With fewer than {FOLDS} different documents to hold out"
     if name := policy.needs_held_out():
         raise InputError(f"{lack}, {name} cannot be set. Add documents, or give validation data.")
     logging.getLogger("sortal").warning(

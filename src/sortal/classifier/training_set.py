@@ -1,6 +1,7 @@
 """Training documents: checked, weighted, counted once, and divided into folds."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,8 +14,8 @@ from sortal.base.sparse import Rows
 from sortal.classifier.labelled import Labelled
 from sortal.classifier.pruning import worthiest_terms
 from sortal.classifier.recipe import Recipe
+from sortal.classifier.reducing import projection_for, selected
 from sortal.index.counted import ALL, CountedCorpus, Features
-from sortal.learners.lanes import LANES
 from sortal.learners.learner import Problem
 from sortal.measures.folds import assign_folds
 
@@ -23,6 +24,7 @@ FOLDS = 5
 # Shorter texts ("Okay.", "Thank you!") recur in real use, so their copies need not share a fold.
 _STOCK_PHRASE_CHARACTERS = 20
 _ENOUGH_TO_SUSPECT_IDS = 10
+_LSI_EFFORT, _WRAPPER_EFFORT = 4, 8
 
 
 class Split(NamedTuple):
@@ -32,7 +34,7 @@ class Split(NamedTuple):
 
 class TrainingSet:
     def __init__(self, data: Labelled, options: Mapping[str, Any]) -> None:
-        self.documents, self.labels, weights = data
+        self.documents, self.labels, weights, self.ids = data
         self.seed, self.threads = int(options["seed"]), thread_option(options["threads"])
         self.multilabel = self.labels.form != "single"
         self._check_labels()
@@ -90,17 +92,35 @@ class TrainingSet:
         groups[short] = -1 - short
         return groups
 
-    def splits(self, rows: Array, folds: int, deal: int) -> list[Split]:
-        """Cross-validation over `rows`. Each `deal` is another division into folds."""
-        numbers = assign_folds(
+    def splits(self, recipe: Recipe, rows: Array, folds: int, deal: int) -> list[Split]:
+        """Cross-validation over `rows`. Each `deal` is another division into folds.
+
+        Where the recipe leaves one out, every fold trains on all the rows.
+        """
+        numbers = self._dealt(rows, folds, deal)
+        return [
+            Split(rows if recipe.leaves_one_out else rows[numbers != fold], rows[numbers == fold])
+            for fold in np.unique(numbers)
+        ]
+
+    def holding_out(self, share: float) -> Split:
+        """That share of each label's documents, and the rest."""
+        rows = np.arange(len(self.documents))
+        turns = self._dealt(rows, len(rows), deal=1)
+        held = np.floor((turns + 1) * share) > np.floor(turns * share)
+        return Split(rows[~held], rows[held])
+
+    def _dealt(self, rows: Array, folds: int, deal: int) -> Array:
+        return assign_folds(
             self.labels.matrix.take(rows), self.groups[rows], folds, [self.seed, deal]
         )
-        return [Split(rows[numbers != fold], rows[numbers == fold]) for fold in np.unique(numbers)]
 
-    def work(self, recipe: Recipe) -> int:
-        """What one fit on all the documents costs: entries, times blocks of labels."""
+    def work(self, recipe: Recipe) -> float:
+        """What one fit on all the documents costs."""
         entries = sum(block.matrix.lengths.sum() for block in self.corpus.counts(recipe.blocks))
-        return int(entries) * -(-len(self.labels.names) // LANES)
+        entries = max(entries, len(self.documents) * (recipe.reduction.lsi or 0) * _LSI_EFFORT)
+        work = recipe.learner.main.work(int(entries), len(self.documents), len(self.labels.names))
+        return work * (_WRAPPER_EFFORT if recipe.reduction.select == "wrapper" else 1)
 
     def problem(self, matrix: Rows, rows: Array | slice = ALL) -> Problem:
         labels, weights = self.labels.matrix.take(rows), self._learning_weights[rows]
@@ -115,11 +135,15 @@ class TrainingSet:
         self, recipe: Recipe, rows: Array | slice = ALL, last: bool = False
     ) -> tuple[Features, Problem]:
         """What there is to learn from `rows` alone. The `last` call may use up the counts."""
+
+        def pose(features: Features) -> Problem:
+            return self.problem(features.matrix(rows), rows)
+
         features = self.corpus.features(recipe.blocks, rows)
+        features, term_sets = selected(recipe, features, rows, pose, lambda: self.groups[rows])
         if recipe.term_bytes is not None:
-            problem = self.problem(features.matrix(rows), rows)
-            model = recipe.learner.main.fit(problem)
-            features = features.keeping(
-                worthiest_terms(features, problem, model, recipe.term_bytes)
-            )
-        return features, self.problem(features.matrix(rows, last), rows)
+            features = features.keeping(worthiest_terms(recipe, features, pose(features)))
+        problem = self.problem(features.matrix(rows, last), rows)
+        return features, replace(
+            problem, term_sets=term_sets, projection=projection_for(recipe, problem)
+        )

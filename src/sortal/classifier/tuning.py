@@ -24,6 +24,7 @@ from sortal.learners.learner import Ladder
 from sortal.learners.naive_bayes import MultinomialNb
 from sortal.learners.registry import learner_class
 from sortal.measures.merit import is_better, merits
+from sortal.reduce.reduction import Reduction
 
 # Character n-grams pay where texts are short or few. Otherwise they mostly cost time and room.
 _SHORT_TEXT, _MOST_SHORT_TEXT, _MOST_LONG_TEXT = 300, 100_000_000, 2_000_000
@@ -35,6 +36,7 @@ _TRIAL_WORK, _LEAST_SAMPLE = 30_000_000, 4000
 _USUAL_WEIGHTING = {"tf": "log", "idf": "smooth", "normalize": True}
 _WORD_SHARES = Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5)
 _TF, _IDF = Ladder(("log", "binary"), "log"), Ladder(("smooth", "none"), "smooth")
+_SHARES_KEPT = Ladder((0.001, 0.003, 0.01, 0.03, 0.1, 0.3), 0.1)
 _BLENDED = MultinomialNb(alpha=0.05)
 _BLEND_SHARES = Ladder((0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0), 0.2)  # of the main margins' spread
 _UNEVEN_PRIORS = 0.25  # the spread of their logarithms
@@ -53,9 +55,19 @@ def _starting_point(
     allowed = few and not {"tokenizer", "stop_words"} & given.keys()
     characters = (0, CHARACTER_ORDER) if allowed else (0,)
     weighting = kind.indexing if kind.indexing_is_fixed else _USUAL_WEIGHTING
-    start = {"ngrams": 2, "char_ngrams": characters[-1], "punctuation": True, **weighting, **given}
+    usual = {"ngrams": 2, "char_ngrams": characters[-1], "punctuation": True}
+    start = {**usual, **weighting, **kind.tuned, **given}
+    settled = (
+        given.keys() | kind.tuned.keys() | (weighting.keys() if kind.indexing_is_fixed else set())
+    )
+    if given.get("collocations"):  # which compares phrases with the words of their own block
+        start["ngrams"] = given.get("ngrams", 2)
+        settled |= {"ngrams", *(() if start["char_ngrams"] else ["word_share"])}
+    reduction = Reduction(**{k: v for k, v in given.items() if k in vars(Reduction())})
 
     ladders: dict[str, Ladder] = {}
+    if reduction.filter and reduction.select:
+        ladders["features_kept"] = _SHARES_KEPT
     if not start["normalize"]:  # no share can then quieten a block, so each is tried by itself
         ladders |= {"ngrams": Ladder((1, 2), 2), "char_ngrams": Ladder(characters, 0)}
     elif word_share_applies(start) and "tokenizer" not in given:
@@ -63,11 +75,11 @@ def _starting_point(
         if {"ngrams", "char_ngrams"} & given.keys():  # a share of 1 would drop what was asked for
             shares = shares._replace(values=shares.values[:-1])
         ladders["word_share"] = shares
-    if not kind.indexing_is_fixed:
-        ladders |= {"idf": _IDF} if short else {"tf": _TF, "idf": _IDF}  # short texts repeat little
-    regularisation, *others = kind.ladders.items()
-    ladders = dict([regularisation, *ladders.items(), *others])
-    ladders = {name: ladder for name, ladder in ladders.items() if name not in given}
+    ladders |= {"idf": _IDF} if short else {"tf": _TF, "idf": _IDF}  # short texts repeat little
+    own = list(kind.ladders.items())
+    ladders = dict([*own[:1], *ladders.items(), *own[1:]])
+    settled |= recipe_for(method, start).learner.main.unused_options()
+    ladders = {name: ladder for name, ladder in ladders.items() if name not in settled}
     settings = start | {name: ladder.start for name, ladder in ladders.items()}
     if "min_df" not in given:
         settings["min_df"] = _min_df(training, recipe_for(method, settings))
@@ -115,10 +127,11 @@ def tune(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
             advance(1)
             settings[name], held_out = _climb(ladder, held_out, partial(attempt, name), merit)
         recipe = recipe_for(method, settings)
-        if training.multilabel:  # calibration and thresholds then do the work of a prior
+        # With several labels a document, calibration and thresholds do the work of a prior.
+        if training.multilabel or not recipe.learner.main.linear:
             return recipe
         blend = recipe.learner
-        if options["method"] == "auto":
+        if options["method"] == "auto" and recipe.keeps_plain_terms:
             other = folds.run(replace(recipe, learner=Blend(_BLENDED))).margins
             share, held_out = add(_BLEND_SHARES, held_out, other)
             blend = replace(blend, other=_BLENDED, other_share=share)
@@ -159,7 +172,7 @@ def _search_splits(training: TrainingSet, recipe: Recipe) -> list[Split]:
     if affordable < 2:
         size = max(int(len(rows) * affordable / 2), _LEAST_SAMPLE)
         rows = np.sort(np.random.default_rng(training.seed).permutation(rows)[:size])
-    splits = training.splits(rows, FOLDS, deal=0)
+    splits = training.splits(recipe, rows, FOLDS, deal=0)
     if len(splits) < FOLDS:
         return []
     return splits[: FOLDS if affordable >= 2 * FOLDS else 4 if affordable >= 4 else 2]

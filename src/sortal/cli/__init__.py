@@ -11,10 +11,17 @@ import typer
 
 import sortal
 from sortal.base.errors import SortalError
-from sortal.cli import evaluate, explain, info, predict, terminal, train
+from sortal.cli import evaluate, explain, info, predict, terminal, terms, train
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (train.train, predict.predict, evaluate.evaluate, explain.explain, info.info):
+for command in (
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    explain.explain,
+    info.info,
+    terms.terms,
+):
     app.command()(command)
 
 

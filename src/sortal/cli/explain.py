@@ -58,6 +58,8 @@ def _print(explanation: "Explanation", top: int) -> None:
     print(f"{bold(printable(explanation.label))}  {percent(explanation.probability)}{unsure}\n")
     field = next(iter(explanation.document))
     print("".join(_coloured(*piece) for piece in explanation.highlights(field)), end="\n\n")
+    if grounds := explanation.grounds():
+        print(*map(printable, grounds), sep="\n", end="\n\n")
     shown, rest = explanation.terms[:top], explanation.terms[top:]
     largest = max((abs(term.contribution) for term in shown), default=0) or 1
     rows = [

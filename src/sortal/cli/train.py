@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from sortal.base.errors import InputError, OptionError
-from sortal.cli import options, reports
+from sortal.cli import indexing, options, reports
 from sortal.cli.terminal import plural, print_json, printable
 from sortal.learners.registry import METHODS
 
@@ -64,18 +64,12 @@ def train(
     encoding: options.Encoding = None,
     label_separator: options.LabelSeparator = None,
     single_label: options.SingleLabel = False,
-    ngrams: Annotated[
-        str | None, Option(metavar="N", help="Word n-grams up to N, or a range such as 2-3.")
-    ] = None,
-    char_ngrams: Annotated[
-        str | None, Option(metavar="N", help="Character n-grams up to N, or a range. 0 is none.")
-    ] = None,
+    ngrams: indexing.Ngrams = None,
+    char_ngrams: indexing.CharNgrams = None,
     word_share: Annotated[
         float | None, Option(metavar="X", help="The weight of words beside characters or phrases.")
     ] = None,
-    min_df: Annotated[
-        int | None, Option(metavar="N", help="Drop terms found in fewer than N documents.")
-    ] = None,
+    min_df: indexing.MinDf = None,
     tf: Annotated[
         str | None, Option(metavar="NAME", help="Term frequency: binary, count, max, log or bm25.")
     ] = None,
@@ -83,22 +77,76 @@ def train(
         str | None, Option(metavar="NAME", help="Term rarity: none, plain, smooth or bm25.")
     ] = None,
     normalize: Annotated[bool | None, Option(help="Scale each document to length 1.")] = None,
-    lowercase: Annotated[bool | None, Option(help="Fold letter case.")] = None,
-    punctuation: Annotated[bool | None, Option(help="Count punctuation marks as words.")] = None,
-    stop_words: Annotated[
-        str | None, Option(metavar="LANGUAGE", help="Drop this language's commonest words.")
+    lowercase: indexing.Lowercase = None,
+    punctuation: indexing.Punctuation = None,
+    stop_words: indexing.StopWords = None,
+    stem: indexing.Stem = None,
+    select: Annotated[
+        str | None, Option(metavar="FILTER", help=f"Keep terms by wrapper, {indexing.FILTERS}")
     ] = None,
-    stem: Annotated[str | None, Option(metavar="LANGUAGE", help="Reduce words to stems.")] = None,
+    scope: Annotated[
+        str | None,
+        Option(metavar="NAME", help="max (default), sum, weighted-sum, or local to each label."),
+    ] = None,
+    features_kept: Annotated[
+        float | None,
+        Option(metavar="X", help="The share of terms to keep, or above 1 their number."),
+    ] = None,
+    wrapper_step: Annotated[
+        float | None,
+        Option(metavar="X", help="The share or the number of terms dropped at a time."),
+    ] = None,
+    collocations: Annotated[
+        bool | None, Option(help="Keep only phrases whose words go together.")
+    ] = None,
+    lsi: Annotated[
+        int | None, Option(metavar="N", help="Learn on N latent semantic dimensions.")
+    ] = None,
+    clusters: Annotated[
+        int | None, Option(metavar="N", help="Learn on N clusters of terms.")
+    ] = None,
     alpha: Annotated[
-        float | None, Option(metavar="X", help="Naive Bayes, NBSVM: smoothing.")
+        float | None, Option(metavar="X", help="Naive Bayes, nbsvm: smoothing.")
     ] = None,
     c: Annotated[
         float | None,
-        Option("--c", metavar="X", help="SVM, NBSVM, logistic: the cost of a training error."),
+        Option(
+            "--c", metavar="X", help="svm, nbsvm, logistic, llsf: the cost of a training error."
+        ),
     ] = None,
     ratio_power: Annotated[
-        float | None, Option(metavar="X", help="NBSVM: how strongly terms are scaled. 0 is an SVM.")
+        float | None, Option(metavar="X", help="nbsvm: how strongly terms are scaled. 0 is an SVM.")
     ] = None,
+    k: Annotated[int | None, Option("--k", metavar="N", help="knn: neighbours.")] = None,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="knn: cosine, euclidean or hamming.")
+    ] = None,
+    vote: Annotated[str | None, Option(metavar="NAME", help="knn: similarity or majority.")] = None,
+    power: Annotated[
+        float | None, Option(metavar="X", help="knn: a vote is the similarity to this power.")
+    ] = None,
+    ratio_held_out: Annotated[
+        float | None,
+        Option(metavar="X", help="Set thresholds on this share of each label, not on folds."),
+    ] = None,
+    beta: Annotated[
+        float | None, Option(metavar="X", help="rocchio: the pull of the label's documents.")
+    ] = None,
+    gamma: Annotated[
+        float | None, Option(metavar="X", help="rocchio: the push of the other documents.")
+    ] = None,
+    epochs: Annotated[
+        int | None, Option(metavar="N", help="On-line methods, mlp: passes over the data.")
+    ] = None,
+    rate: Annotated[
+        float | None, Option(metavar="X", help="winnow, widrow-hoff, mlp: the learning rate.")
+    ] = None,
+    average: Annotated[
+        bool | None, Option(help="On-line methods: average the weights over time.")
+    ] = None,
+    balanced: Annotated[bool | None, Option(help="winnow: allow negative weights too.")] = None,
+    hidden: Annotated[int | None, Option(metavar="N", help="mlp: hidden units.")] = None,
+    prune: Annotated[bool | None, Option(help="tree, ripper: prune.")] = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
     threads: options.Threads = None,
 ) -> None:
@@ -112,13 +160,8 @@ def train(
     from sortal.classifier.recipe import check_options
 
     started = perf_counter()
-    given: dict[str, Any] = {
-        name: context.params[name] for name in Classifier().get_params().keys() & context.params
-    }
-    given |= {
-        "ngrams": _orders("--ngrams", ngrams),
-        "char_ngrams": _orders("--char-ngrams", char_ngrams),
-        "class_weight": _class_weights(class_weight),
+    given = indexing.given_to(Classifier(), context) | {
+        "class_weight": _class_weights(class_weight)
     }
     classifier = Classifier(**given)
     check_options(classifier.get_params(), has_validation=bool(validation))
@@ -128,7 +171,13 @@ def train(
     corpus = options.read_labelled(data, context, row_weight=row_weight)
     recent = _read_validation(validation, context, corpus) if validation else None
     try:
-        classifier.fit(corpus.fields, corpus.label_series, corpus.weights, validation=recent)
+        classifier.fit(
+            corpus.fields,
+            corpus.label_series,
+            corpus.weights,
+            validation=recent,
+            ids=corpus.id_series,
+        )
     except InputError as error:
         raise InputError(f"{data}: {error}") from error
     classifier.save(output)
@@ -173,14 +222,3 @@ def _class_weights(value: str | None) -> str | dict[str, float] | None:
 
 def _names(columns: Any) -> str:
     return ", ".join(map(repr, columns))
-
-
-def _orders(option: str, value: str | None) -> int | tuple[int, int] | None:
-    match value if value is None else value.replace(",", "-").split("-"):
-        case None:
-            return None
-        case [highest] if highest.isdecimal():
-            return int(highest)
-        case [lowest, highest] if lowest.isdecimal() and highest.isdecimal():
-            return int(lowest), int(highest)
-    raise OptionError(f"{option} must be a number or a range such as 2-5, not {value!r}.")

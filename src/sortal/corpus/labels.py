@@ -38,6 +38,15 @@ class Labels:
         return Labels(names, matrix.project(renumbering(used), len(names)), self.form)
 
 
+def number_of(label: Label, names: list[Label]) -> int:
+    """The command line gives labels as text, even those that a model learned as numbers."""
+    for place, name in enumerate(names):
+        if label in (name, str(name)):
+            return place
+    listed = ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10)
+    raise InputError(f"There is no label {label!r}. The labels are {listed}.")
+
+
 def as_labels(labels: Any) -> Labels:
     """A label or a list of labels for each document, or a 0/1 matrix with a column a label.
 
@@ -62,9 +71,7 @@ def _from_table(table: Any) -> Labels:
         return as_labels(cells[:, 0])
     if cells.dtype.kind in "OU" or not np.isin(cells, (0, 1)).all():
         return as_labels(cells.tolist())
-    rows, columns = np.nonzero(cells)
-    matrix = Rows.of_ones(np.bincount(rows, minlength=len(cells)), columns, cells.shape[1])
-    return Labels(list(map(_plain, heads)), matrix, "matrix")
+    return Labels(list(map(_plain, heads)), Rows.of_dense(cells), "matrix")
 
 
 def _distinct(values: Iterable[Any]) -> dict[Any, None]:

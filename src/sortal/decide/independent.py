@@ -37,9 +37,12 @@ class IndependentCalibration:
 
     @classmethod
     def fit(
-        cls, margins: Array, truth: Array, weights: Array, priors: Array
+        cls, margins: Array, truth: Array, weights: Array, priors: Array, rivalry: bool = True
     ) -> "IndependentCalibration":
-        """`truth` is [document, label], and `priors` each label's share of the training set."""
+        """`truth` is [document, label], and `priors` each label's share of the training set.
+
+        Without `rivalry`, a label's probability depends on its own margin alone.
+        """
         labels, rows, stands_for = _cells(margins, truth)
         weights = weights[rows] * stands_for
         count = truth.sum()
@@ -52,7 +55,7 @@ class IndependentCalibration:
             [
                 (own - centre) / unit,
                 np.arcsinh((own - usual[labels]) / spread[labels]),
-                (_rivals(margins)[rows, labels] - centre) / unit,
+                (_rivals(margins)[rows, labels] - centre) / unit * rivalry,
                 np.ones(len(rows)),
             ]
         )

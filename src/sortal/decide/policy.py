@@ -33,10 +33,13 @@ class Policy:
     optimize: str | None = None
     precision: float | None = None
     min_confidence: float | None = None
+    by_rules: bool = False  # a label is assigned exactly where its margin is above 0
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Policy":
-        return cls(**{field.name: options[field.name] for field in fields(cls)})
+        return cls(
+            **{field.name: options[field.name] for field in fields(cls) if field.name in options}
+        )
 
     def __post_init__(self) -> None:
         for name, choices in (("thresholds", RULES), ("optimize", OBJECTIVES)):
@@ -73,7 +76,9 @@ class Policy:
         if not multilabel:
             decider = Decider(ExclusiveCalibration.fit(margins, truth, weights))
         elif truth.any():
-            calibration = IndependentCalibration.fit(margins, truth, weights, priors)
+            calibration = IndependentCalibration.fit(
+                margins, truth, weights, priors, not self.by_rules
+            )
             decider = self._with_thresholds(calibration, margins, truth, priors)
         else:
             decider = Decider.plain(len(priors), multilabel)
@@ -86,6 +91,8 @@ class Policy:
     def _with_thresholds(
         self, calibration: IndependentCalibration, margins: Array, truth: Array, priors: Array
     ) -> Decider:
+        if self.by_rules:
+            return Decider(calibration, calibration.probabilities(np.zeros((1, len(priors))))[0])
         probabilities, objective = calibration.probabilities(margins), self.optimize or "both"
         if self.thresholds == "rcut":
             return Decider(calibration, count=rcut(probabilities, truth, objective))

@@ -71,6 +71,21 @@ class Index:
         rules = [replace(block.terms, orders=(1, 1)) for block in self.blocks]
         return [own != before for own, before in zip(rules, [None, *rules], strict=False)]
 
+    def in_fixed_order(self) -> tuple["Index", Array]:
+        """The index with its terms by frequency and then hash, and each column's old number.
+
+        In the order first met, the word pairs would spell out the training texts.
+        """
+        blocks, columns = [], []
+        for block, first in zip(self.blocks, self.first_columns, strict=True):
+            frequencies, by_hash = block.weigher.frequencies, np.argsort(block.vocabulary.hashes)
+            order = by_hash[np.argsort(-frequencies[by_hash], kind="stable")]
+            vocabulary = Vocabulary(block.vocabulary.spellings.take(order))
+            weigher = replace(block.weigher, frequencies=frequencies[order])
+            blocks.append(replace(block, vocabulary=vocabulary, weigher=weigher))
+            columns.append(first + order)
+        return replace(self, blocks=tuple(blocks)), np.concatenate(columns)
+
     def feature_names(self) -> list[str]:
         """Each column's term. Character n-grams that come after words are marked "chars:"."""
         return [

@@ -8,6 +8,7 @@ import numpy as np
 from sortal.base.arrays import Array
 from sortal.base.errors import NotFittedError
 from sortal.base.options import Estimator, thread_option
+from sortal.base.sparse import Rows
 from sortal.corpus.documents import as_documents
 from sortal.index.counted import CountedCorpus
 from sortal.index.counting import map_chunks
@@ -59,15 +60,19 @@ class Vectorizer(Estimator):
         self.threads = threads
 
     def fit(self, texts: Any, y: Any = None) -> Self:
-        self.fit_transform(texts)
+        self.fit_rows(texts)
         return self
 
     def fit_transform(self, texts: Any, y: Any = None) -> "csr_matrix[np.float32]":
+        return self.fit_rows(texts).to_scipy()
+
+    def fit_rows(self, texts: Any) -> Rows:
+        """`fit_transform`, in Sortal's own form of matrix."""
         recipes, threads = block_recipes(self.get_params()), thread_option(self.threads)
         documents = as_documents(texts)
         features = CountedCorpus(documents, threads).features(recipes)
         self.index_ = features.index(documents.fields)
-        return features.matrix(spent=True).to_scipy()
+        return features.matrix(spent=True)
 
     def transform(self, texts: Any) -> "csr_matrix[np.float32]":
         from scipy.sparse import vstack

@@ -7,6 +7,9 @@ import numpy as np
 from sortal.base.arrays import Array
 from sortal.learners.learner import Learner, Problem
 from sortal.learners.linear import LinearModel, weight_table
+from sortal.learners.naive_bayes import MultinomialNb
+from sortal.learners.reduced import fit_reduced
+from sortal.learners.scorer import Scorer
 
 
 @dataclass(frozen=True)
@@ -14,12 +17,14 @@ class Blend(Learner):
     """A learner's margins, plus a share of another's, plus a share of each label's log prior."""
 
     main: Learner
-    other: Learner | None = None
+    other: MultinomialNb | None = None
     other_share: float = 0.0
     prior_share: float = 0.0
 
-    def fit(self, problem: Problem) -> LinearModel:
-        model = self.main.fit(problem)
+    def fit(self, problem: Problem) -> Scorer:
+        model = fit_reduced(self.main, problem)
+        if not isinstance(model, LinearModel):
+            return model
         bias = model.bias + self.prior_share * _as_columns(log_priors(problem), model)
         if not self.other or not self.other_share:
             return replace(model, bias=bias)

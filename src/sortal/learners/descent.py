@@ -16,6 +16,8 @@ from sortal.learners.lanes import (
     zeros,
 )
 
+HINGE, LOGISTIC, SQUARED = range(3)  # the losses; the hinge is squared too
+
 
 @kernel
 def shuffle(order: Array, seed: int) -> None:
@@ -48,7 +50,7 @@ def descend(
     values: Array,
     order: Array,
     private_squares: Array,
-    logistic: bool,
+    loss: int,
     fading: bool,
     factors: Array,
     curvatures: Array,
@@ -83,15 +85,17 @@ def descend(
             prefetch(factors, columns[uint64(at)] * lanes)
         margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row])
         margin = margin + bias + private_squares[row] * old
-        if logistic:
+        if loss == LOGISTIC:
             step = _logistic_step(cost, old, margin, curvature)
         else:
-            step = _hinge_step(cost, old, margin, curvature)
+            step = _squared_step(cost, old, margin, curvature)
+            if loss == HINGE:  # a row beyond the margin pulls no more
+                step = where_positive((old + step) * cost, step, 0 - old)
         if fading:
             step = step * min(1.0, 2 * (1 - turn / len(order)))
         objective = objective + magnitude(old + step)
         if any_nonzero(step):
-            steepness = curvature + (4.0 if logistic else 0.5) / magnitude(cost)
+            steepness = curvature + (4.0 if loss == LOGISTIC else 0.5) / magnitude(cost)
             gain = gain + where_positive(magnitude(cost), step * step * steepness, 0)
             bias = bias + step
             store(coefficients, row * lanes, old + step)
@@ -106,10 +110,9 @@ def descend(
 
 
 @inlined
-def _hinge_step(cost: Any, old: Any, margin: Any, curvature: Any) -> Any:
+def _squared_step(cost: Any, old: Any, margin: Any, curvature: Any) -> Any:
     size = 2 * magnitude(cost)
-    new = old + (2 * cost - size * margin - old) / (size * curvature + 1)
-    return where_positive(new * cost, new, 0) - old
+    return (2 * cost - size * margin - old) / (size * curvature + 1)
 
 
 @inlined

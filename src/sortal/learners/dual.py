@@ -10,13 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortal.base import progress
 from sortal.base.arrays import Array
 from sortal.base.kernels import kernel, uint64
 from sortal.base.sparse import Rows, renumbering
-from sortal.base.threads import even_slices, parallel_map
-from sortal.learners.descent import descend, scaled_curvatures, shuffle
-from sortal.learners.lanes import LANES, lane_zeros
+from sortal.learners.descent import HINGE, descend, scaled_curvatures, shuffle
+from sortal.learners.label_blocks import LabelBlocks
 from sortal.learners.learner import Problem
 from sortal.learners.linear import LinearModel, weight_table
 
@@ -44,44 +42,33 @@ class _Reduced(NamedTuple):
 
 
 def fit_dual(
-    problem: Problem, c: float, logistic: bool = False, scaling: Scaling | None = None
+    problem: Problem, c: float, loss: int = HINGE, scaling: Scaling | None = None
 ) -> LinearModel:
-    """Minimise the squared hinge or the logistic loss. The weights are for the unscaled terms."""
-    mirrored = problem.exclusive and problem.labels.width == 2
-    labels = range(mirrored, problem.labels.width)
-    lanes = LANES if len(labels) > 1 else 1
-    reduced = _reduce(problem, worthwhile=lanes > 1 and not scaling)
+    """With `scaling`, the weights that come back are for the unscaled terms."""
+    blocks = LabelBlocks(problem)
+    reduced = _reduce(problem, worthwhile=blocks.lanes > 1 and not scaling)
     matrix = reduced.matrix
-    weights = weight_table(matrix.width + len(reduced.owners), len(labels), np.float32)
-    bias = np.empty(len(labels))
+    weights = weight_table(matrix.width + len(reduced.owners), len(blocks.labels), np.float32)
+    bias = np.empty(len(blocks.labels))
     squares = None if scaling else problem.matrix.row_sums(power=2).astype(np.float32)[:, None]
     tolerance = _FINE_TOLERANCE if matrix.lengths.sum() < _FEW_ENTRIES else _TOLERANCE
     tolerance = _ROUGH_TOLERANCE if problem.rough else tolerance
 
-    def table(rows: int) -> Array:
-        return lane_zeros(rows, lanes).reshape(rows, lanes)
-
     def solve(block: slice) -> None:
-        count = len(labels[block])
-        costs, curvatures, coefficients = (table(matrix.height) for _ in range(3))
-        costs[:, :count] = (-c * problem.row_weights).astype(np.float32)[:, None]
-        rows, columns = problem.pairs_of(labels[block])
-        costs[rows, columns] *= -problem.emphasis[columns + labels[block].start]
-        factors = table(matrix.width if scaling else 0)
-        solution, measures = table(matrix.width + 1), table(2)  # the bias comes after the terms
-        tables = [
-            each.ravel() if lanes == 1 else each
-            for each in (factors, curvatures, costs, coefficients, solution, measures)
-        ]
+        count, costs = block.stop - block.start, blocks.signed_weights(block, c)
+        curvatures, coefficients = blocks.table(matrix.height), blocks.table(matrix.height)
+        factors, measures = blocks.table(matrix.width if scaling else 0), blocks.table(2)
+        solution = blocks.table(matrix.width + 1)  # the bias comes after the terms
+        tables = blocks.for_kernel(factors, curvatures, costs, coefficients, solution, measures)
         if scaling:
-            scaling(labels[block], factors)
+            scaling(blocks.labels[block], factors)
             scaled_curvatures(*matrix[:4], *tables[:2])
         else:
             curvatures += squares
         order, last = np.arange(matrix.height, dtype=np.int32), False
         for number in range(1, _MOST_PASSES + 1):
             shuffle(order, problem.seed * _MOST_PASSES + number)
-            descend(*matrix[:4], order, reduced.private_squares, logistic, last, *tables)
+            descend(*matrix[:4], order, reduced.private_squares, loss, last, *tables)
             if last:
                 break
             gain, objective = measures
@@ -89,12 +76,9 @@ def fit_dual(
         weights[: matrix.width, block], bias[block] = solution[:-1, :count], solution[-1, :count]
         owned = coefficients[reduced.owners, :count]
         weights[matrix.width : matrix.width + len(owned), block] = owned
-        advance(count)
 
-    with progress.step("Learning", len(labels)) as advance:
-        blocks = even_slices(np.ones(len(labels)), -(-len(labels) // LANES))
-        parallel_map(solve, blocks, problem.threads)
-    return LinearModel(weights, bias, mirrored, reduced.rows, reduced.scales)
+    blocks.each(solve)
+    return LinearModel(weights, bias, blocks.mirrored, reduced.rows, reduced.scales)
 
 
 def _reduce(problem: Problem, worthwhile: bool) -> _Reduced:

@@ -21,11 +21,11 @@ CACHE_LINE = 64
 
 
 def lane_zeros(rows: int, lanes: int) -> Array:
-    """Float32 rows of one or LANES lanes. No row lies across two cache lines."""
+    """Float32, by [row, lane]. No row lies across two cache lines."""
     memory = np.zeros(rows * lanes * 4 + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
     flat = memory[start : start + rows * lanes * 4].view(np.float32)
-    return flat if lanes == 1 else flat.reshape(rows, lanes)
+    return flat.reshape(rows, lanes)
 
 
 class Lanes(types.Type):
@@ -114,6 +114,21 @@ def any_nonzero(_: Any, lanes: Any) -> Any:
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(lanes), generate
+
+
+@instruction
+def total(_: Any, lanes: Any) -> Any:
+    """The sum across the lanes, by halves."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        sums, count = values[0], lanes.count
+        while count := count // 2:
+            places = ir.VectorType(cgutils.int32_t, count)
+            halves = (places(list(range(first, first + count))) for first in (0, count))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, half) for half in halves))
+        return builder.extract_element(sums, cgutils.int32_t(0))
+
+    return lanes.number(lanes), generate
 
 
 @instruction

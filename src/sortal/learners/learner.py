@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,7 +11,9 @@ import numpy as np
 from sortal.base.arrays import Array
 from sortal.base.kernels import kernel, uint64
 from sortal.base.sparse import Rows
+from sortal.learners.lanes import LANES
 from sortal.learners.linear import LinearModel
+from sortal.learners.scorer import Scorer
 
 
 class Ladder(NamedTuple):
@@ -32,6 +34,18 @@ class Problem:
     seed: int = 0
     threads: int | None = None
     rough: bool = False  # only a comparison of settings, for which learners may stop early
+    # A reduction that `fit_reduced` applies: each label's own terms, or a map to other features.
+    term_sets: Array | None = None
+    projection: LinearModel | None = None
+
+    def take(self, rows: Array) -> "Problem":
+        matrix, labels = self.matrix.take(rows), self.labels.take(rows)
+        return replace(self, matrix=matrix, labels=labels, row_weights=self.row_weights[rows])
+
+    def has_label(self, label: int) -> Array:
+        own = np.zeros(self.matrix.height, bool)
+        own[self.pairs[0][self.pairs[1] == label]] = True
+        return own
 
     @cached_property
     def pairs(self) -> tuple[Array, Array]:
@@ -73,11 +87,28 @@ class Learner(ABC):
     # whether it makes sense with those alone.
     indexing: ClassVar[Mapping[str, Any]] = {}
     indexing_is_fixed: ClassVar[bool] = False
-    # The values that tuning tries for each option. The regularisation comes first.
+    # The values that tuning tries for each option, the most telling first, and those that it takes
+    # without trial in place of its usual ones.
     ladders: ClassVar[Mapping[str, Ladder]] = {}
+    tuned: ClassVar[Mapping[str, Any]] = {}
+    effort: ClassVar[float] = 1  # beside an SVM's
+
+    linear: ClassVar[bool] = True  # it gives a LinearModel
+    gives_rules: ClassVar[bool] = False  # it gives Clauses
+    needs_counts: ClassVar[bool] = False  # values must not be negative
+    takes_own_terms: ClassVar[bool] = True  # if linear, each label may have its own terms
+    leaves_one_out: ClassVar[bool] = False  # its scorer can ignore chosen training documents
 
     @abstractmethod
-    def fit(self, problem: Problem) -> LinearModel: ...
+    def fit(self, problem: Problem) -> Scorer: ...
+
+    def unused_options(self) -> set[str]:
+        """Those that its other options make meaningless."""
+        return set()
+
+    def work(self, entries: int, documents: int, labels: int) -> float:
+        """What one fit costs. The unit is an entry, learned by an SVM for one block of labels."""
+        return entries * -(-labels // LANES) * self.effort
 
 
 @kernel

@@ -1,15 +1,18 @@
 """Weights and a bias: the one form, and the one scorer, of every linear method."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.kernels import kernel, prefetch, uint64
+from sortal.base.options import flag
+from sortal.base.sections import Sections, halved, prefixed, require
 from sortal.base.sparse import Rows
 from sortal.learners.lanes import CACHE_LINE, LANES, dot, store
+from sortal.learners.scorer import Scorer, Stored
 
 _BATCH = 4096
 
@@ -24,7 +27,7 @@ def spare_rows(columns: int) -> int:
 
 
 @dataclass(frozen=True)
-class LinearModel:
+class LinearModel(Scorer):
     """A margin is the bias, plus each term's value times its weight.
 
     Term t's weights are `scales[t] * weights[rows[t]]`, so that terms can share a row and rows can
@@ -38,6 +41,15 @@ class LinearModel:
     scales: Array | None = None
     # Sums that only later learning needs. Those named "term_..." have a row a term.
     statistics: dict[str, Array] = field(default_factory=dict)
+    cosine: bool = False  # a document is scaled to length 1 first
+    kind: ClassVar[str] = "linear"
+
+    @classmethod
+    def of(cls, weights: Array) -> Self:
+        """Plain weights by [term, column], and no bias."""
+        table = weight_table(len(weights), weights.shape[1], weights.dtype.type)
+        table[: len(weights)] = weights
+        return cls(table, np.zeros(weights.shape[1]))
 
     @property
     def terms(self) -> int:
@@ -45,8 +57,30 @@ class LinearModel:
         return own_rows if self.rows is None else len(self.rows)
 
     def margins(self, matrix: Rows) -> Array:
-        """[document, label]. Every column of `matrix` must be one of the model's terms."""
-        return _multiply(*matrix[:4], *self._arguments)
+        return _multiply(*(matrix.normalised() if self.cosine else matrix)[:4], *self._arguments)
+
+    def project(self, matrix: Rows) -> Rows:
+        """The margins, as the features of another model."""
+        return Rows.of_dense(self.margins(matrix))
+
+    def slopes(self, row: Rows, lead: Array) -> tuple[Array, float]:
+        lead = np.diff(lead) / 2 if self.mirrored else lead
+        slopes = (self.term_weights(row.packed().columns) * lead).sum(axis=1)
+        size = max(float(row.row_sums(power=2)[0]) ** 0.5, 1e-30) if self.cosine else 1
+        return slopes / size, float((self.bias * lead).sum())
+
+    def pulls(self, terms: Array) -> Array:
+        weights = self.term_weights(terms)
+        return weights * [-0.5, 0.5] if self.mirrored else weights
+
+    def through(self, projection: "LinearModel") -> Self:
+        """Both maps are linear, so their product is one model of the terms."""
+        product = self.of(
+            (projection.weights[: -spare_rows(self.terms)] @ self.term_weights()).astype(np.float32)
+        )
+        return replace(
+            self, weights=product.weights, rows=projection.rows, scales=None, statistics={}
+        )
 
     @cached_property
     def _arguments(self) -> tuple[Any, ...]:
@@ -74,19 +108,18 @@ class LinearModel:
         """Weights in a byte each, with a 16-bit scale a term. A lone column gets 16 bits."""
         weights = self.term_weights()
         if len(self.bias) == 1:
-            table = weight_table(len(weights), 1, np.float32)
-            table[: len(weights)] = _half_precision(weights)
-            return LinearModel(table, self.bias, self.mirrored)
+            table = self.of(_half_precision(weights)).weights
+            return replace(self, weights=table, rows=None, scales=None, statistics={})
         table = weight_table(len(weights), len(self.bias), np.int8)
         scales = _half_precision(np.maximum(weights.max(axis=1), -weights.min(axis=1)) / 126)
         scales = scales.clip(np.finfo(np.float16).smallest_normal)
         for start in range(0, len(weights), _BATCH):
             batch = slice(start, min(start + _BATCH, len(weights)))
             table[batch] = np.rint(weights[batch] / scales[batch, None]).clip(-127, 127)
-        return LinearModel(table, self.bias, scales=scales)
+        return replace(self, weights=table, rows=None, scales=scales, statistics={})
 
-    def take(self, terms: Array) -> "LinearModel":
-        """The model for these terms, numbered in this order. Rows are in the order of first use."""
+    def take(self, terms: Array) -> Self:
+        """Rows are put in the order of their first use."""
         statistics = {
             name: array[terms] if name.startswith("term_") else array
             for name, array in self.statistics.items()
@@ -102,7 +135,33 @@ class LinearModel:
         weights = weight_table(len(used), len(self.bias), self.weights.dtype.type)
         self.weights.take(used, axis=0, out=weights[: len(used)], mode="clip")
         scales = None if self.scales is None else self.scales[terms]
-        return LinearModel(weights, self.bias, self.mirrored, rows, scales, statistics)
+        return replace(self, weights=weights, rows=rows, scales=scales, statistics=statistics)
+
+    def stored(self) -> Stored:
+        arrays = {name: getattr(self, name) for name in ("weights", "bias", "rows", "scales")}
+        sections = {name: halved(array) for name, array in arrays.items() if array is not None}
+        settings = {"mirrored": self.mirrored, "cosine": self.cosine}
+        return Stored(settings, sections | prefixed("statistics", self.statistics))
+
+    @classmethod
+    def restored(
+        cls, settings: dict[str, Any], sections: Sections, terms: int, labels: int
+    ) -> Self:
+        mirrored, cosine = (flag(name, settings[name]) for name in ("mirrored", "cosine"))
+        require(labels == 2 if mirrored else labels > 0, "labels")
+        columns = labels - mirrored
+        weights = sections.array("weights", "int8 float32 float64", None, columns)
+        height = len(weights) - spare_rows(columns)
+        require("rows" in sections or height == terms, "weights")
+        return cls(
+            weights,
+            sections.array("bias", "float64", columns),
+            mirrored,
+            sections.indices("rows", terms, 0, height - 1) if "rows" in sections else None,
+            sections.array("scales", "float32", terms) if "scales" in sections else None,
+            dict(sections.under("statistics").arrays),
+            cosine,
+        )
 
 
 def _half_precision(values: Array) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
+from sortal.learners.descent import LOGISTIC
 from sortal.learners.dual import fit_dual
 from sortal.learners.learner import Ladder, Problem
 from sortal.learners.linear import LinearModel
@@ -19,4 +20,4 @@ class Logistic(Svm):
     }
 
     def fit(self, problem: Problem) -> LinearModel:
-        return fit_dual(problem, self.c, logistic=True)
+        return fit_dual(problem, self.c, LOGISTIC)

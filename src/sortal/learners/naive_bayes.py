@@ -1,8 +1,8 @@
-"""Naive Bayes, multinomial and Bernoulli."""
+"""Naive Bayes, multinomial, Bernoulli and complement."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +19,7 @@ _ALMOST_NEVER = 1e-30
 @dataclass(frozen=True)
 class _NaiveBayes(Learner):
     alpha: float = 1.0
+    needs_counts: ClassVar[bool] = True
     ladders: ClassVar[Mapping[str, Ladder]] = {
         "alpha": Ladder((0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0), 0.03)
     }
@@ -41,11 +42,8 @@ class _NaiveBayes(Learner):
 
     def fit_joint(self, problem: Problem) -> LinearModel:
         """Margins are log joints, or with several labels a document, each label's log odds."""
-        terms, labels = problem.matrix.width, problem.labels.width
-        table = weight_table(terms, labels, np.float64)
-        counts = problem.term_sums(range(labels), table[:terms])
-        documents, total = problem.label_weights(), problem.row_weights.sum()
-        statistics = {"term_counts": _compact(counts), "documents": documents}
+        table, counts, statistics = _counted(problem)
+        documents, total = statistics["documents"], problem.row_weights.sum()
         if problem.exclusive:
             constant = self._log_likelihood(counts, documents)
             return LinearModel(table, constant + _log(documents / total), statistics=statistics)
@@ -87,6 +85,32 @@ class BernoulliNb(_NaiveBayes):
         counts -= absent
         constant: Array = absent.sum(axis=0)
         return constant
+
+
+@dataclass(frozen=True)
+class ComplementNb(MultinomialNb):
+    """A label wins where the other labels' documents fit worst (Rennie et al., 2003). No priors."""
+
+    ladders: ClassVar[Mapping[str, Ladder]] = {
+        "alpha": _NaiveBayes.ladders["alpha"]._replace(start=0.1)
+    }
+
+    def fit_joint(self, problem: Problem) -> LinearModel:
+        if not problem.exclusive:  # a label and the rest are then each other's complements
+            return replace(super().fit_joint(problem), bias=np.log(problem.emphasis))
+        table, counts, statistics = _counted(problem)
+        np.subtract(problem.term_totals[1], counts, out=counts)
+        self._log_likelihood(counts, statistics["documents"])
+        np.negative(counts, out=counts)
+        return LinearModel(table, np.zeros(problem.labels.width), statistics=statistics)
+
+
+def _counted(problem: Problem) -> tuple[Array, Array, dict[str, Array]]:
+    """A table of weights, the counts[term, label] that fill it, and what later learning needs."""
+    terms, labels = problem.matrix.width, problem.labels.width
+    table = weight_table(terms, labels, np.float64)
+    counts = problem.term_sums(range(labels), table[:terms])
+    return table, counts, {"term_counts": _compact(counts), "documents": problem.label_weights()}
 
 
 def _compact(counts: Array) -> Array:

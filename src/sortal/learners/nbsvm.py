@@ -27,6 +27,7 @@ class NbSvm(Svm):
 
     alpha: float = 1.0
     ratio_power: float = 1.0
+    needs_counts: ClassVar[bool] = True
     ladders: ClassVar[Mapping[str, Ladder]] = {
         **Svm.ladders,
         "ratio_power": Ladder((0.0, 0.25, 0.5, 1.0), 0.5),

@@ -1,0 +1,81 @@
+"""A stored file's arrays, handed out only once their types, shapes and ranges are checked.
+
+A checksum shows accidents, not intent, and kernels do not check bounds. A failed check raises
+ValueError with the section's name.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.sparse import Rows
+
+
+class Sections:
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self.arrays = arrays
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.arrays
+
+    def under(self, prefix: str) -> "Sections":
+        """Those named "prefix.something", without the prefix."""
+        parts = ((name.partition("."), array) for name, array in self.arrays.items())
+        return Sections({rest: array for (first, _, rest), array in parts if first == prefix})
+
+    def array(self, name: str, types: str, *shape: int | None) -> Array:
+        """A section of one of `types` and of this shape, in which None is any size."""
+        array = self.arrays[name]
+        array = array.astype(np.float32) if array.dtype == np.float16 else array
+        require(array.dtype.name in types.split() and array.ndim == len(shape), name)
+        require(
+            all(want in (None, got) for want, got in zip(shape, array.shape, strict=True)), name
+        )
+        require(array.dtype.kind != "f" or bool(np.isfinite(array).all()), name)
+        return array
+
+    def indices(self, name: str, size: int | None, lowest: int, highest: int) -> Array:
+        array = self.array(name, "uint8 uint16 uint32 int32", size)
+        highest = min(highest, 2**31 - 1)
+        require(not len(array) or lowest <= array.min() <= array.max() <= highest, name)
+        return array.astype(np.int32, copy=False)
+
+    def rows(self, name: str, height: int | None, width: int) -> Rows:
+        columns = self.indices(f"{name}.columns", None, 0, width - 1)
+        lengths = self.indices(f"{name}.lengths", height, 0, len(columns))
+        require(lengths.sum() == len(columns), name)
+        values = self.array(f"{name}.values", "float32", len(columns))
+        return Rows.of_ones(lengths, columns, width)._replace(values=values)
+
+
+def require(condition: bool, subject: str) -> None:
+    if not condition:
+        raise ValueError(subject)
+
+
+def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def rows_as_sections(name: str, rows: Rows) -> dict[str, Array]:
+    rows = rows.packed()
+    return prefixed(
+        name,
+        {"lengths": narrow(rows.lengths), "columns": narrow(rows.columns), "values": rows.values},
+    )
+
+
+def narrow(counts: Array) -> Array:
+    """Whole numbers of 0 or more, in the smallest type that holds them."""
+    return counts.astype(np.min_scalar_type(counts.max(initial=0)))
+
+
+def halved(array: Array) -> Array:
+    """Float32 values in 16 bits, where that loses nothing."""
+    if array.dtype != np.float32 or not all(
+        abs(part).max(initial=0) < 2**16 - 16 and np.array_equal(part.astype(np.float16), part)
+        for part in (array[:100], array)
+    ):
+        return array
+    return array.astype(np.float16)

@@ -1,0 +1,76 @@
+"""A tree's or RIPPER's clauses, in words."""
+
+from itertools import compress
+
+import numpy as np
+
+from sortal.base.errors import OptionError
+from sortal.classifier.model import Model
+from sortal.corpus.labels import Label
+from sortal.index.terms import readable
+from sortal.learners.clauses import Clauses
+from sortal.rules.conditions import QUERY, RULES, Condition, Not, joined, written
+from sortal.rules.rulebook import Rule, RuleBook
+
+
+class LearnedRules:
+    def __init__(self, model: Model) -> None:
+        if not isinstance(model.scorer, Clauses):
+            method = model.summary.settings["method"]
+            raise OptionError(f"Only tree and ripper learn rules, and this model is {method}.")
+        self._model, self._clauses = model, model.scorer
+        self._spellings = model.index.blocks[0].vocabulary.spellings
+
+    def book(self) -> RuleBook:
+        """Rules that decide as the model does."""
+        model, clauses = self._model, self._clauses
+        names, terms = list(map(str, model.labels)), model.index.blocks[0].terms
+        if model.form != "single":
+            order = np.lexsort((-clauses.counts[:, 0], clauses.labels))
+        elif clauses.disjoint:  # the paths before it already take the texts that a path excludes
+            order = np.arange(len(clauses.labels))
+        else:
+            order = np.lexsort((clauses.labels, -clauses.strengths))
+        rules, otherwise = [], None
+        for clause in order.tolist():
+            label, tests = names[clauses.labels[clause]], self._tests(clause, not clauses.disjoint)
+            if tests:
+                rules.append(Rule(label, joined("and", tests), self._record(clause)))
+            elif model.form == "single":
+                otherwise = label
+            else:  # a label that is always given
+                term = self._words([0])[0]
+                rules.append(Rule(label, joined("or", [term, Not(term)]), self._record(clause)))
+        return RuleBook(tuple(rules), otherwise, terms)
+
+    def queries(self) -> dict[Label, str]:
+        """A Boolean query for each label that has a clause with tests."""
+        found: dict[Label, list[Condition]] = {}
+        for clause in np.lexsort((-self._clauses.counts[:, 0], self._clauses.labels)).tolist():
+            if tests := self._tests(clause):
+                label = self._model.labels[self._clauses.labels[clause]]
+                found.setdefault(label, []).append(joined("and", tests))
+        return {label: written(joined("or", own), QUERY) for label, own in found.items()}
+
+    def described(self, clause: int) -> str:
+        """A rule, or a tree's whole path, with its record on the training documents."""
+        tests = self._tests(clause)
+        return f"{written(joined('and', tests), RULES) if tests else 'otherwise'}  # {self._record(clause)}"
+
+    def _record(self, clause: int) -> str:
+        hits, misses = self._clauses.counts[clause].tolist()
+        return f"{hits} of {hits + misses} right"
+
+    def _tests(self, clause: int, with_absent: bool = True) -> list[Condition]:
+        tests = self._clauses.tests
+        entries = slice(tests.starts[clause], tests.ends[clause])
+        present = (tests.values[entries] > 0).tolist()
+        shown = [each or with_absent for each in present]
+        words = self._words(list(compress(tests.columns[entries].tolist(), shown)))
+        return [
+            w if wanted else Not(w)
+            for w, wanted in zip(words, compress(present, shown), strict=True)
+        ]
+
+    def _words(self, terms: list[int]) -> list[str]:
+        return readable(self._spellings.take(np.array(terms, int)))

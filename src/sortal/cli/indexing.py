@@ -1,0 +1,51 @@
+"""The options of indexing, which several commands take."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Context, Option
+
+from sortal.base.errors import OptionError
+
+if TYPE_CHECKING:
+    from sortal.base.options import Estimator
+
+FILTERS = (
+    "document-frequency, dia, information-gain, mutual-information, chi-square, ngl, odds-ratio, "
+    "gss or relevancy."
+)
+
+Ngrams = Annotated[
+    str | None, Option(metavar="N", help="Word n-grams up to N, or a range such as 2-3.")
+]
+CharNgrams = Annotated[
+    str | None, Option(metavar="N", help="Character n-grams up to N, or a range. 0 is none.")
+]
+MinDf = Annotated[
+    int | None, Option(metavar="N", help="Drop terms found in fewer than N documents.")
+]
+Lowercase = Annotated[bool | None, Option(help="Fold letter case.")]
+Punctuation = Annotated[bool | None, Option(help="Count punctuation marks as words.")]
+StopWords = Annotated[
+    str | None, Option(metavar="LANGUAGE", help="Drop this language's commonest words.")
+]
+Stem = Annotated[str | None, Option(metavar="LANGUAGE", help="Reduce words to stems.")]
+
+
+def given_to(estimator: "Estimator", context: Context) -> dict[str, Any]:
+    """Those of an estimator's options that the command line set."""
+    given = {name: context.params.get(name) for name in estimator.get_params()}
+    return {
+        name: _orders(name, value) if name.endswith("ngrams") else value
+        for name, value in given.items()
+        if value is not None
+    }
+
+
+def _orders(name: str, value: Any) -> int | tuple[int, int]:
+    match value.replace(",", "-").split("-"):
+        case [highest] if highest.isdecimal():
+            return int(highest)
+        case [lowest, highest] if lowest.isdecimal() and highest.isdecimal():
+            return int(lowest), int(highest)
+    option = f"--{name.replace('_', '-')}"
+    raise OptionError(f"{option} must be a number or a range such as 2-5, not {value!r}.")

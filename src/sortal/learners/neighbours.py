@@ -1,0 +1,177 @@
+"""The training documents as an inverted index, which finds a document's neighbours and polls them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.options import number, one_of, whole_number
+from sortal.base.sections import Sections, prefixed, rows_as_sections
+from sortal.base.sparse import Rows
+from sortal.learners.linear import LinearModel
+from sortal.learners.nearest import nearest
+from sortal.learners.scorer import Scorer, Stored
+
+METRICS = ("cosine", "euclidean", "hamming")
+VOTES = ("similarity", "majority")
+MOST_NEIGHBOURS = 10_000
+
+_CELLS_AT_ONCE = 1_000_000  # documents times neighbours
+
+
+class Found(NamedTuple):
+    """[document, rank], nearest first. A rank that no training document fills has no vote."""
+
+    rows: Array
+    similarities: Array  # the cosine, or 1 / (1 + the distance)
+    votes: Array
+
+
+def prepared(matrix: Rows, metric: str) -> Rows:
+    """Values whose products give the metric: unit rows for the cosine, and ones for Hamming."""
+    if metric == "cosine":
+        return matrix.normalised()
+    matrix = matrix.packed()
+    return matrix._replace(values=np.ones_like(matrix.values)) if metric == "hamming" else matrix
+
+
+@dataclass(frozen=True)
+class Neighbours(Scorer):
+    """A margin is the votes for a label less those against, over all the votes: from -1 to 1."""
+
+    postings: Rows  # [term, training document]
+    labels: Rows  # [training document, label]: how many times its vote counts for each
+    weights: Array
+    k: int
+    metric: str
+    vote: str
+    power: float
+    projection: LinearModel | None = None  # from terms to the features of the postings
+    kind: ClassVar[str] = "neighbours"
+
+    def margins(self, matrix: Rows, groups: tuple[Array, Array] | None = None) -> Array:
+        """`groups` numbers these and the training documents. None is a neighbour within its group."""
+        margins = np.empty((matrix.height, self.labels.width))
+        step = max(_CELLS_AT_ONCE // self.k, 1)
+        for start in range(0, matrix.height, step):
+            rows = slice(start, start + step)
+            found = self.find(matrix.take(rows), groups and (groups[0][rows], groups[1]))
+            margins[rows] = 2 * self._shares(found) - 1
+        return margins
+
+    def find(self, matrix: Rows, groups: tuple[Array, Array] | None = None) -> Found:
+        queries = self._queries(matrix)
+        by_angle = self.metric == "cosine"
+        k = min(self.k, self.postings.width)
+        rows, scores = nearest(
+            queries, self.postings, None if by_angle else self._halves, k, groups
+        )
+        if not by_angle:
+            squared = (queries.row_sums(power=2)[:, None] - 2 * scores).clip(0)
+            scores = 1 / (1 + (np.sqrt(squared) if self.metric == "euclidean" else squared))
+        scores = np.where(rows < 0, 0, scores).astype(float)
+        votes = np.ones_like(scores) if self.vote == "majority" else scores**self.power
+        return Found(rows, scores, np.where(rows < 0, 0, votes * self.weights[rows]))
+
+    def _queries(self, matrix: Rows) -> Rows:
+        return prepared(self.projection.project(matrix) if self.projection else matrix, self.metric)
+
+    @cached_property
+    def _halves(self) -> Array:
+        """Half of each training document's squared length."""
+        postings = self.postings
+        squares = np.bincount(postings.columns, postings.values.astype(float) ** 2, postings.width)
+        return (squares / 2).astype(np.float32)
+
+    def _shares(self, found: Found) -> Array:
+        """[document, label]: the share of the votes, in which a class weight multiplies those for."""
+        count, k = found.rows.shape
+        voters = self.labels.take(found.rows.ravel()).packed()
+        places, labels = voters.coordinates()
+        cells, votes = places // k * voters.width + labels, found.votes.ravel()[places]
+        plain, weighed = (
+            np.bincount(cells, each, count * voters.width).reshape(count, voters.width)
+            for each in (votes, votes * voters.values)
+        )
+        totals = found.votes.sum(axis=1, keepdims=True) - plain + weighed
+        shares: Array = weighed / totals.clip(1e-300)
+        return shares
+
+    def overlaps(self, row: Rows, rows: Array) -> Array:
+        """[entry, neighbour]: what each of one document's entries adds to its product with each."""
+        query = self._queries(row)
+        features, columns = self.postings.take(query.columns).packed(), row.packed().columns
+        entries, documents = features.coordinates()
+        theirs = np.zeros((len(query.columns), len(rows)))
+        order = np.argsort(rows)
+        shared = np.isin(documents, rows)
+        places = order[np.searchsorted(rows[order], documents[shared])]
+        theirs[entries[shared], places] = features.values[shared]
+        if not self.projection:
+            return query.values[:, None] * theirs
+        loadings = self.projection.term_weights(columns)[:, query.columns]
+        overlaps: Array = row.packed().values[:, None] * np.einsum("tf,fn->tn", loadings, theirs)
+        return overlaps
+
+    def slopes(self, row: Rows, lead: Array) -> tuple[Array, float]:
+        """Each neighbour's vote is divided among the terms that it shares, by their overlap."""
+        found, values = self.find(row), row.packed().values
+        rows, votes = found.rows[found.rows >= 0], found.votes[found.rows >= 0]
+        ballots = self.labels.take(rows).to_mask() * votes[:, None]
+        shares = self._shares(found)[0]
+        amounts = 2 * (ballots / ballots.sum(axis=0).clip(1e-300) * shares * lead).sum(axis=1)
+        overlaps = self.overlaps(row, rows)
+        totals = overlaps.sum(axis=0)
+        by_entry = (overlaps * amounts / np.where(abs(totals) > 1e-12, totals, np.inf)).sum(axis=1)
+        slopes = by_entry / np.where(values, values, np.inf)
+        return slopes, float(((2 * shares - 1) * lead).sum() - (slopes * values).sum())
+
+    def pulls(self, terms: Array) -> Array:
+        """A term's mean value in the label's documents, less its mean in all."""
+        postings = self.postings if self.projection else self.postings.take(terms)
+        sums, sizes = postings.to_scipy() @ self.labels.to_scipy(), self.labels.column_counts()
+        pulls: Array = (
+            sums.toarray() / sizes.clip(1) - postings.row_sums()[:, None] / postings.width
+        )
+        return self.projection.term_weights(terms) @ pulls if self.projection else pulls
+
+    def take(self, terms: Array) -> Self:
+        if self.projection:
+            return replace(self, projection=self.projection.take(terms))
+        return replace(self, postings=self.postings.take(terms).packed())
+
+    def through(self, projection: LinearModel) -> Self:
+        return replace(self, projection=projection)
+
+    def stored(self) -> Stored:
+        settings = {name: getattr(self, name) for name in ("k", "metric", "vote", "power")}
+        sections = rows_as_sections("postings", self.postings) | {"weights": self.weights}
+        sections |= rows_as_sections("labels", self.labels)
+        if self.projection:
+            settings["projection"], projection = self.projection.stored()
+            sections |= prefixed("projection", projection)
+        return Stored(settings, sections)
+
+    @classmethod
+    def restored(
+        cls, settings: dict[str, Any], sections: Sections, terms: int, labels: int
+    ) -> Self:
+        weights, projected = sections.array("weights", "float32", None), "projection" in settings
+        postings = sections.rows("postings", None if projected else terms, len(weights))
+        projection = None
+        if projected:
+            own = sections.under("projection")
+            projection = LinearModel.restored(settings["projection"], own, terms, postings.height)
+        whole_number("documents", len(weights), 1)
+        return cls(
+            postings,
+            sections.rows("labels", len(weights), labels),
+            weights,
+            whole_number("k", settings["k"], 1, MOST_NEIGHBOURS),
+            one_of("metric", settings["metric"], METRICS),
+            one_of("vote", settings["vote"], VOTES),
+            number("power", settings["power"], 0, 20),
+            projection,
+        )

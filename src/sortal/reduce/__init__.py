@@ -1,0 +1,1 @@
+"""Fewer columns: term selection and extraction."""
