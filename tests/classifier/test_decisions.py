@@ -119,5 +119,5 @@ def test_impossible_wishes(hard, options, message):
 
 
 def test_an_unreachable_precision_is_refused(topics):
-    with pytest.raises(InputError, match="No confidence cut gives"):
+    with pytest.raises(InputError, match="cannot vouch"):
         Classifier(precision=0.99).fit(*topics(200, 3, signal=0))

@@ -88,7 +88,7 @@ def test_class_weights_trade_precision_for_recall(topics, multilabel):
         for weight in (None, "balanced", {"label001": 10})
     ]
     assert min(recalls[1:]) > recalls[0] + 0.03
-    with pytest.raises(OptionError, match="names 'nobody'"):
+    with pytest.raises(sortal.InputError, match="no label 'nobody'"):
         Classifier(class_weight={"nobody": 2}).fit(*skewed(0))
 
 

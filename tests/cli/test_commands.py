@@ -76,7 +76,7 @@ def test_evaluate(run, model):
     outcome = run("evaluate", model, "test.csv", "--json")
     assert outcome.json["accuracy"] == outcome.json["micro_f1"] == 0.5
     assert outcome.json["per_label"]["delivery"]["f1"] == 1
-    assert "count as misses: legal" in outcome.err
+    assert "count as misses: 'legal'" in outcome.err
     table = run("evaluate", model, "test.csv").out
     assert "n/a" in table
     assert "Confusion matrix" in table

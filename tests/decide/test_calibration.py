@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.special import expit, softmax
 
-from sortal import InputError
 from sortal.decide.exclusive import ExclusiveCalibration
 from sortal.decide.independent import IndependentCalibration
 from sortal.decide.thresholds import cut_for_precision, pcut, rcut, scut
@@ -71,7 +70,9 @@ def test_rcut_and_pcut():
 
 def test_the_cut_is_the_lowest_that_gives_the_precision():
     confidence, right = np.linspace(1, 0.01, 100), np.arange(100) < 50
-    assert cut_for_precision(confidence, right, 0.9) == confidence[53]
-    assert cut_for_precision(confidence, right, 0.4) == 0
-    with pytest.raises(InputError, match=r"the most is 0\.98"):
-        cut_for_precision(confidence, right, 0.99)
+    weights = np.ones(100)
+    cut, most = cut_for_precision(confidence, right, weights, 0.9)
+    assert (cut, most) == (confidence[51], pytest.approx(50 / (50 + 1.28**2)))
+    assert cut_for_precision(confidence, right, weights, 0.4)[0] == 0
+    assert cut_for_precision(confidence, right, weights, 0.99)[0] == 1
+    assert cut_for_precision(confidence, right, np.where(right, 1, 1e-6), 0.9)[0] == 0

@@ -43,7 +43,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if not self.said and module.startswith("sortal."):
             self.said = True
             logging.getLogger("sortal").warning(
-                "Sortal is compiling for this machine. Later runs start at once."
+                "Sortal is compiling what this job needs. Each part is compiled only once."
             )
 
     def on_end(self, happening: Any) -> None:

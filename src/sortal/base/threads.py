@@ -31,7 +31,7 @@ def thread_count(threads: int | None) -> int:
 def parallel_map(
     function: Callable[[Item], Answer], items: Sequence[Item], threads: int | None
 ) -> list[Answer]:
-    """Answers in the order of `items`. No thread outlives the call, so forking stays safe."""
+    """Answers in the order of `items`. No pool is kept, so forking stays safe."""
     if len(items) < 2 or (workers := thread_count(threads)) < 2:
         return [function(item) for item in items]
     share = max(1, workers // len(items))

@@ -1,6 +1,6 @@
 """The public face of a model: options in, training, and answers in the caller's own forms."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -51,7 +51,7 @@ class Classifier(Estimator):
     normalize: bool | None = None
     lowercase: bool | None = None
     punctuation: bool | None = None
-    stop_words: str | Iterable[str] | None = None
+    stop_words: str | Collection[str] | None = None
     stem: str | None = None
     tokenizer: Tokenizer | None = None
     # Reduction
@@ -70,6 +70,7 @@ class Classifier(Estimator):
     metric: str | None = None
     vote: str | None = None
     power: float | None = None
+    chi_power: float | None = None
     beta: float | None = None
     gamma: float | None = None
     epochs: int | None = None
@@ -126,10 +127,10 @@ class Classifier(Estimator):
         """The trained model. `min_confidence` may be changed on it without training again."""
         if "model_" not in vars(self):
             raise NotFittedError("This Classifier is not trained. Call fit, or use sortal.load.")
-        if self.min_confidence != self.model_.summary.options.get("min_confidence"):
-            self.model_ = self.model_.with_cut(self.min_confidence)
-            self.precision = None
-        return self.model_
+        trained = self.model_
+        if self.min_confidence == trained.summary.options.get("min_confidence"):
+            return trained
+        return trained.with_cut(self.min_confidence)
 
     @property
     def classes_(self) -> Array:

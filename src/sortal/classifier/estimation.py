@@ -1,13 +1,15 @@
 """Held-out documents, which calibrate a model and tell how good it will be."""
 
-from dataclasses import replace
+import logging
 from typing import NamedTuple
 
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.errors import InputError
 from sortal.base.sparse import Rows
 from sortal.base.threads import parallel_map
+from sortal.base.wording import plural
 from sortal.classifier.labelled import Labelled
 from sortal.classifier.model import Model
 from sortal.classifier.out_of_fold import CrossValidation
@@ -22,6 +24,7 @@ from sortal.measures.report import Answers, Report, measure
 _MANY_FOLDS, _MOST_WORK_FOR_MANY = 10, 12_000_000
 # A large corpus runs only as many folds as hold out about this many documents, and margins.
 _ENOUGH_DOCUMENTS, _MOST_MARGINS = 30_000, 30_000_000
+_FEWEST_TO_VALIDATE = 30
 
 
 class Trial(NamedTuple):
@@ -57,11 +60,26 @@ def trial_by_folds(training: TrainingSet, recipe: Recipe) -> Trial | None:
     return Trial(folds.run(recipe), parts, labels.matrix.take(folds.rows), labels.names)
 
 
-def trial_by_validation(model: Model, data: Labelled, threads: int | None) -> Trial:
+def usable_validation(data: Labelled, training: TrainingSet) -> Labelled:
+    """Without the documents that training has too, which would make the model overconfident."""
+    copies = training.corpus.has_copies_of(data.documents)
+    if copies.any():
+        count = plural(int(copies.sum()), "validation document")
+        logging.getLogger("sortal").warning(f"Left out {count} found in the training data too.")
+    if (left := int(np.sum(~copies))) < _FEWEST_TO_VALIDATE:
+        raise InputError(
+            f"The validation data has {plural(left, 'new document')}, and calibration needs at "
+            f"least {_FEWEST_TO_VALIDATE}. Add more, or leave it out."
+        )
+    return data.take(np.flatnonzero(~copies))
+
+
+def trial_by_validation(model: Model, data: Labelled, training: TrainingSet) -> Trial:
     truth, names = data.truth_for(model.labels, model.decider.multilabel)
-    pieces = model.in_chunks(model.judge, data.documents, threads)
+    pieces = model.in_chunks(model.judge, data.documents, training.threads)
     margins, unsure = map(np.concatenate, zip(*pieces, strict=True))
-    held_out = HeldOut(margins, unsure, truth.to_mask()[:, : len(model.labels)], data.weights)
+    known = truth.to_mask()[:, : len(model.labels)]
+    held_out = HeldOut(margins, unsure, known, data.weights, training.class_weights(known))
     return Trial(held_out, np.arange(truth.height) % FOLDS, truth, names)
 
 
@@ -69,12 +87,10 @@ def calibrated(trial: Trial, policy: Policy, training: TrainingSet) -> tuple[Dec
     """The decider, and its estimate. That decides each part as the other parts alone suggest."""
     held_out, parts, truth, names = trial
     decider = policy.fit(held_out, training.priors, training.multilabel)
-    uncut = replace(policy, precision=None)
 
     def answer(part: int) -> Answers:
-        own = held_out.take(parts == part)
-        others = held_out.take(parts != part) if len(parts) > 1 else own
-        unaware = replace(uncut.fit(others, training.priors, training.multilabel), cut=decider.cut)
+        own, others = held_out.take(parts == part), held_out.take(parts != part)
+        unaware = policy.fit(others, training.priors, training.multilabel, insist=False)
         return unaware.answers(unaware.decide(own.margins, own.unsure))
 
     answers = Answers.join(parallel_map(answer, np.unique(parts).tolist(), training.threads))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,15 @@ import numpy as np
 from sortal.base.arrays import Array
 from sortal.base.errors import InputError
 from sortal.base.sparse import Rows
+from sortal.base.wording import plural
 from sortal.corpus.documents import Documents, as_documents, to_list
-from sortal.corpus.labels import Label, Labels, as_labels
+from sortal.corpus.labels import Label, Labels, as_labels, listing, numbers_of
 
 _ROWS_NAMED = 5
+_ROWS_COMPARED = 100
+_LIGHTEST, _HEAVIEST = 1e-12, 1e12
+
+_warn = logging.getLogger("sortal").warning
 
 
 class Labelled(NamedTuple):
@@ -21,6 +27,13 @@ class Labelled(NamedTuple):
     weights: Array
     ids: Callable[[], list[Any]]  # few methods need them, so they are made on request
 
+    def take(self, rows: Array) -> "Labelled":
+        def ids() -> list[Any]:
+            everything = self.ids()
+            return [everything[row] for row in rows.tolist()]
+
+        return Labelled(self.documents.take(rows), self.labels.take(rows), self.weights[rows], ids)
+
     def truth_for(self, known: list[Label], multilabel: bool) -> tuple[Rows, list[Label]]:
         """The labels under a model's numbers, and their names. Those new to it come last."""
         matrix, names = self.labels.matrix, self.labels.names
@@ -28,14 +41,20 @@ class Labelled(NamedTuple):
             raise InputError(
                 "The model gives each document one label, and these documents have several or none."
             )
-        # A file's labels are text, even where the model learned them as numbers.
-        numbers: dict[Any, int] = {str(name): at for at, name in enumerate(known)}
-        numbers |= {name: at for at, name in enumerate(known)}
         if self.labels.form == "matrix" and names == list(range(len(known))):
             names = known  # columns without names are in the order of the model's labels
-        unseen = [name for name in names if name not in numbers and str(name) not in numbers]
-        numbers |= {name: at for at, name in enumerate(unseen, len(known))}
-        targets = np.array([numbers.get(name, numbers.get(str(name))) for name in names], np.int32)
+        numbers = numbers_of(names, known)
+        unseen = [name for name, number in zip(names, numbers, strict=True) if number is None]
+        if unseen and len(unseen) == len(names):
+            raise InputError(
+                f"The model knows none of the labels {listing(unseen)}. Its own are {listing(known)}."
+            )
+        if unseen:
+            _warn(f"Labels that the model never learned count as misses: {listing(unseen)}.")
+        spare = count(len(known))
+        targets = np.array(
+            [next(spare) if number is None else number for number in numbers], np.int32
+        )
         return matrix.project(targets, len(known) + len(unseen)), [*known, *unseen]
 
 
@@ -58,24 +77,32 @@ def labelled(
     for skipped, lack in ((blank, "text"), (unlabelled, "label")):
         if len(rows := np.flatnonzero(skipped)):
             listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + ", ..." * (len(rows) > _ROWS_NAMED)
-            logging.getLogger("sortal").warning(
-                "Skipped %s without a %s, at position %s.", _documents(len(rows)), lack, listed
+            _warn(
+                f"Skipped {plural(len(rows), 'document')} without a {lack}, at position {listed}."
             )
-    kept = np.flatnonzero(~blank & ~unlabelled & (row_weights > 0))
+    kept = np.flatnonzero(~blank & ~unlabelled & (row_weights >= _LIGHTEST))
     if not len(kept):
         raise InputError("There is no document with both a text and a label.")
 
-    def kept_ids() -> list[Any]:
-        names = range(len(blank)) if ids is None else to_list(ids)
-        return [name if isinstance(name := names[row], int) else str(name) for row in kept.tolist()]
+    def all_ids() -> list[Any]:
+        names = range(len(documents)) if ids is None else to_list(ids)
+        return [name if isinstance(name, int) else str(name) for name in names]
 
-    if len(kept) == len(documents):
-        return Labelled(documents, targets, row_weights, kept_ids)
-    return Labelled(documents.take(kept), targets.take(kept), row_weights[kept], kept_ids)
+    data = Labelled(documents, targets, row_weights, all_ids)
+    data = data if len(kept) == len(documents) else data.take(kept)
+    if fields is None and len(documents.fields) > 1:
+        _refuse_labels_as_text(data)
+    return data
 
 
-def _documents(count: int) -> str:
-    return f"{count:,} document{'s' * (count != 1)}"
+def _refuse_labels_as_text(data: Labelled) -> None:
+    """A whole frame passed as the texts would learn its own label column."""
+    rows, fields = slice(_ROWS_COMPARED), data.documents.fields
+    names = [str(data.labels.names[n]) for n in data.labels.matrix.take(rows).coordinates()[1]]
+    parts = data.documents.take(rows).parts()
+    for place, field in enumerate(fields):
+        if parts[place :: len(fields)] == names:
+            raise InputError(f"The field {field!r} is the label itself. Leave it out of the texts.")
 
 
 def _row_weights(weights: Any, count: int) -> Array:
@@ -87,7 +114,7 @@ def _row_weights(weights: Any, count: int) -> Array:
         raise InputError(f"Row weights must be numbers ({error}).") from None
     if values.shape != (count,):
         raise InputError(f"There are {count:,} texts but {values.size:,} row weights.")
-    if len(bad := np.flatnonzero(~((values >= 0) & (values <= 1e12)))):
+    if len(bad := np.flatnonzero(~((values >= 0) & (values <= _HEAVIEST)))):
         raise InputError(
             f"Row weights run from 0 to 1e12, but number {bad[0]} is {values[bad[0]]}."
         )

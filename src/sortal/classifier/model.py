@@ -79,4 +79,6 @@ class Model:
     def in_chunks(
         self, function: Callable[[Documents], Answer], documents: Documents, threads: int | None
     ) -> list[Answer]:
-        return map_chunks(function, documents, self.index.usable_threads(threads))
+        return map_chunks(
+            function, documents, self.index.usable_threads(threads), len(self.labels) // 4
+        )

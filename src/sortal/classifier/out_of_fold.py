@@ -50,9 +50,12 @@ class CrossValidation:
 
         def prepare(split: Split) -> _Fold:
             features, problem = training.prepare(recipe, split.train)
+            if problem.exclusive and not recipe.learner.main.gives_rules:
+                problem = _with_all_priors(problem, training.labels.matrix)
             unseen = features.matrix(split.test)
             evident = has_evidence(unseen, features.by_column(points))
-            return _Fold(replace(problem, rough=self._comparing), unseen, evident)
+            tested = np.isin(split.train, split.test) if recipe.leaves_one_out else None
+            return _Fold(replace(problem, rough=self._comparing, tested=tested), unseen, evident)
 
         def hold_out(number: int) -> tuple[Array, Array]:
             fold = kept.get(number) or prepare(self._splits[number])
@@ -62,7 +65,7 @@ class CrossValidation:
             if isinstance(scorer, Neighbours):  # whose training rows may include those tested
                 train, test = self._splits[number]
                 margins = scorer.margins(
-                    fold.unseen, (training.groups[test], training.groups[train])
+                    fold.unseen, (training.corpus.groups[test], training.corpus.groups[train])
                 )
             else:
                 margins = scorer.margins(fold.unseen)
@@ -73,4 +76,21 @@ class CrossValidation:
             pieces = parallel_map(hold_out, range(len(self._splits)), training.threads)
         margins, evident = map(np.concatenate, zip(*pieces, strict=True))
         unsure = np.where(evident, SURE, UNKNOWN)
-        return HeldOut(margins, unsure, self._truth, training.weights[self.rows])
+        return HeldOut(
+            margins,
+            unsure,
+            self._truth,
+            training.weights[self.rows],
+            training.class_weights(self._truth),
+        )
+
+
+def _with_all_priors(problem: Problem, all_labels: Rows) -> Problem:
+    """Weigh the rows so that the labels have the shares that they have in the whole set.
+
+    A label with few documents is otherwise rarer just where one of them is tested, and an estimate
+    from ten documents falls far below chance.
+    """
+    seen, whole = problem.labels.column_counts(), all_labels.column_counts()
+    factors = whole / seen.clip(1) * (problem.labels.height / all_labels.height)
+    return replace(problem, row_weights=problem.row_weights * factors[problem.pairs[1]])

@@ -42,13 +42,11 @@ class Recipe:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The method and its options, less the indexing options that have their plain values."""
-        plain = DEFAULTS | dict(self.learner.main.indexing)
-        indexing = {name: value for name, value in self.indexing.items() if value != plain[name]}
+        """The options that train this very learner on these very terms."""
         reducing = {name: value for name, value in asdict(self.reduction).items() if value}
         main = self.learner.main
         learning = {k: v for k, v in asdict(main).items() if k not in main.unused_options()}
-        return {"method": self.method} | indexing | reducing | learning
+        return {"method": self.method} | self.indexing | reducing | learning
 
 
 def check_options(options: Mapping[str, Any], has_validation: bool = False) -> None:
@@ -73,7 +71,7 @@ def check_options(options: Mapping[str, Any], has_validation: bool = False) -> N
             f"{name} is set on held-out documents. Allow tuning, or give validation data."
         )
     given = given_options(options)
-    recipe = recipe_for(method_of(options), given)
+    recipe = recipe_for(method_of(options), ({"ngrams": 2} if options["tune"] else {}) | given)
     learner = recipe.learner.main
     if unused := learner.unused_options() & given.keys():
         raise OptionError(f"With these options {recipe.method} has no use for {min(unused)}.")

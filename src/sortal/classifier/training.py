@@ -13,6 +13,7 @@ from sortal.classifier.estimation import (
     trial_by_folds,
     trial_by_share,
     trial_by_validation,
+    usable_validation,
 )
 from sortal.classifier.labelled import Labelled
 from sortal.classifier.model import Model, Summary
@@ -28,6 +29,7 @@ from sortal.learners.neighbours import Neighbours
 def train(options: Mapping[str, Any], data: Labelled, validation: Labelled | None) -> Model:
     training = TrainingSet(data, options)
     Policy.of(options).check(training.multilabel)
+    validation = validation and usable_validation(validation, training)
     if options["tune"]:
         recipe = tune(training, options)
     else:
@@ -91,7 +93,7 @@ def _model(
         model = replace(model.in_fixed_order(), ids=training.ids())
 
     if validation:
-        trial = trial_by_validation(model, validation, training.threads)
+        trial = trial_by_validation(model, validation, training)
     if not trial:
         return model
     decider, estimate = calibrated(

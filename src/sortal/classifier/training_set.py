@@ -8,21 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError, OptionError
+from sortal.base.errors import InputError
 from sortal.base.options import thread_option
 from sortal.base.sparse import Rows
 from sortal.classifier.labelled import Labelled
 from sortal.classifier.pruning import worthiest_terms
 from sortal.classifier.recipe import Recipe
 from sortal.classifier.reducing import projection_for, selected
+from sortal.corpus.labels import number_of
 from sortal.index.counted import ALL, CountedCorpus, Features
 from sortal.learners.learner import Problem
 from sortal.measures.folds import assign_folds
 
 FOLDS = 5
 
-# Shorter texts ("Okay.", "Thank you!") recur in real use, so their copies need not share a fold.
-_STOCK_PHRASE_CHARACTERS = 20
 _ENOUGH_TO_SUSPECT_IDS = 10
 _LSI_EFFORT, _WRAPPER_EFFORT = 4, 8
 
@@ -41,9 +40,13 @@ class TrainingSet:
         self.corpus = CountedCorpus(self.documents, self.threads)
         # Tuning tries values of c that suit rows of weight 1.
         self.weights = weights / weights.mean() if options["tune"] else weights
-        self._learning_weights, self._emphasis = self.weights, np.ones(len(self.labels.names))
-        if options["class_weight"] is not None:
-            self._weigh_classes(options["class_weight"])
+        by_label = self._by_label(options["class_weight"])
+        # A document with several labels has no one class weight, so each label applies its own.
+        self._emphasis = by_label if self.multilabel else np.ones_like(by_label)
+        self._class_weights = np.ones_like(by_label) if self.multilabel else by_label
+        self._learning_weights = self.weights
+        if options["class_weight"] is not None and not self.multilabel:
+            self._learning_weights = self.weights * by_label[self.labels.matrix.coordinates()[1]]
 
     def _check_labels(self) -> None:
         names = self.labels.names
@@ -57,24 +60,23 @@ class TrainingSet:
                 "were ids. Is this the right column? Name another with --label."
             )
 
-    def _weigh_classes(self, choice: Any) -> None:
-        names, priors = self.labels.names, self.priors
-        if choice == "balanced":
-            by_label = (
+    def _by_label(self, class_weight: Any) -> Array:
+        names = self.labels.names
+        if class_weight == "balanced":
+            priors = self.priors
+            return (
                 (1 - priors).clip(priors.min()) / priors
                 if self.multilabel
                 else 1 / (len(names) * priors)
             )
-        elif unknown := [label for label in choice if label not in names]:
-            raise OptionError(
-                f"class_weight names {unknown[0]!r}, which no document has as its label."
-            )
-        else:
-            by_label = np.array([choice.get(name, 1.0) for name in names], float)
-        if self.multilabel:
-            self._emphasis = by_label
-        else:
-            self._learning_weights = self.weights * by_label[self.labels.matrix.coordinates()[1]]
+        weights = np.ones(len(names))
+        for label, weight in (class_weight or {}).items():
+            weights[number_of(label, names)] = weight
+        return weights
+
+    def class_weights(self, truth: Array) -> Array:
+        """For each row of a [document, label] mask, its label's weight."""
+        return np.where(truth.any(axis=1), self._class_weights[truth.argmax(axis=1)], 1)
 
     @cached_property
     def priors(self) -> Array:
@@ -83,14 +85,6 @@ class TrainingSet:
         sums = np.bincount(labels, self.weights[rows], len(self.labels.names))
         priors: Array = sums.clip(self.weights.min() / 2) / self.weights.sum()
         return priors
-
-    @cached_property
-    def groups(self) -> Array:
-        """A number that copies of a text share. They share a fold, so no estimate is flattered."""
-        groups = self.corpus.first_copies()
-        short = np.flatnonzero(self.documents.sizes < _STOCK_PHRASE_CHARACTERS)
-        groups[short] = -1 - short
-        return groups
 
     def splits(self, recipe: Recipe, rows: Array, folds: int, deal: int) -> list[Split]:
         """Cross-validation over `rows`. Each `deal` is another division into folds.
@@ -112,7 +106,7 @@ class TrainingSet:
 
     def _dealt(self, rows: Array, folds: int, deal: int) -> Array:
         return assign_folds(
-            self.labels.matrix.take(rows), self.groups[rows], folds, [self.seed, deal]
+            self.labels.matrix.take(rows), self.corpus.groups[rows], folds, [self.seed, deal]
         )
 
     def work(self, recipe: Recipe) -> float:
@@ -127,10 +121,6 @@ class TrainingSet:
         exclusive = not self.multilabel
         return Problem(matrix, labels, exclusive, weights, self._emphasis, self.seed, self.threads)
 
-    def learning_weights(self, rows: Array) -> Array:
-        """The rows' own weights, times their labels'."""
-        return self._learning_weights[rows]
-
     def prepare(
         self, recipe: Recipe, rows: Array | slice = ALL, last: bool = False
     ) -> tuple[Features, Problem]:
@@ -140,7 +130,9 @@ class TrainingSet:
             return self.problem(features.matrix(rows), rows)
 
         features = self.corpus.features(recipe.blocks, rows)
-        features, term_sets = selected(recipe, features, rows, pose, lambda: self.groups[rows])
+        features, term_sets = selected(
+            recipe, features, rows, pose, lambda: self.corpus.groups[rows]
+        )
         if recipe.term_bytes is not None:
             features = features.keeping(worthiest_terms(recipe, features, pose(features)))
         problem = self.problem(features.matrix(rows, last), rows)

@@ -36,7 +36,7 @@ _TRIAL_WORK, _LEAST_SAMPLE = 30_000_000, 4000
 _USUAL_WEIGHTING = {"tf": "log", "idf": "smooth", "normalize": True}
 _WORD_SHARES = Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5)
 _TF, _IDF = Ladder(("log", "binary"), "log"), Ladder(("smooth", "none"), "smooth")
-_SHARES_KEPT = Ladder((0.001, 0.003, 0.01, 0.03, 0.1, 0.3), 0.1)
+_SHARES_KEPT = Ladder((0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), 0.1)
 _BLENDED = MultinomialNb(alpha=0.05)
 _BLEND_SHARES = Ladder((0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0), 0.2)  # of the main margins' spread
 _UNEVEN_PRIORS = 0.25  # the spread of their logarithms
@@ -68,6 +68,8 @@ def _starting_point(
     ladders: dict[str, Ladder] = {}
     if reduction.filter and reduction.select:
         ladders["features_kept"] = _SHARES_KEPT
+    elif kind.drowns_in_terms and training.multilabel and not given.keys() & vars(reduction).keys():
+        start["select"], ladders["features_kept"] = "chi-square", _SHARES_KEPT
     if not start["normalize"]:  # no share can then quieten a block, so each is tried by itself
         ladders |= {"ngrams": Ladder((1, 2), 2), "char_ngrams": Ladder(characters, 0)}
     elif word_share_applies(start) and "tokenizer" not in given:
@@ -103,9 +105,9 @@ def tune(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
     if not splits:
         return recipe_for(method, settings)
     folds = CrossValidation(training, splits, comparing=True)
-    weights = training.learning_weights(folds.rows)
 
     def merit(held_out: HeldOut) -> Array:
+        weights = held_out.weights * held_out.class_weights
         return merits(held_out.margins, held_out.truth, weights, training.multilabel)
 
     def attempt(name: str, value: Any) -> HeldOut:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import re
 import signal
 import sys
 from typing import Annotated
@@ -10,7 +11,7 @@ from typing import Annotated
 import typer
 
 import sortal
-from sortal.base.errors import SortalError
+from sortal.base.errors import OptionError, SortalError
 from sortal.cli import evaluate, explain, info, predict, terminal, terms, train
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -50,6 +51,12 @@ def run(arguments: list[str]) -> int:
         with terminal.progress_bars():
             status = app(arguments, prog_name="sortal", standalone_mode=False)
         sys.stdout.flush()
+    except OptionError as error:  # Python's names of options, as they are typed here
+        option = r"(?<![-'/\w])[a-z]+(_[a-z]+)+(?![-'/.\w]\w)"
+        terminal.note(
+            f"Error: {re.sub(option, lambda name: '--' + name[0].replace('_', '-'), str(error))}"
+        )
+        return 2
     except (SortalError, OSError) as error:
         terminal.note(f"Error: {error}")
         return 2

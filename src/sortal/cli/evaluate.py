@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from sortal.base.wording import plural
 from sortal.cli import options, reports
-from sortal.cli.terminal import note, plural, print_json, printable
+from sortal.cli.terminal import print_json, printable
 
 
 def evaluate(
@@ -44,8 +45,6 @@ def evaluate(
         multilabel=known.form != "single",
     )
     report = sortal.evaluate(classifier, corpus.fields, corpus.label_series, pcut=pcut)
-    if unseen := report.unseen_labels:
-        note(f"Labels that the model never learned count as misses: {', '.join(unseen)}.")
     if json:
         print_json(report.to_dict())
         return

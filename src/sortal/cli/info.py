@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
+from sortal.base.wording import plural
 from sortal.cli import options, reports
-from sortal.cli.terminal import plural, print_json, print_table, printable
+from sortal.cli.terminal import print_json, print_table, printable
 
 
 def info(

@@ -1,7 +1,9 @@
 """Arguments and options that several commands take, so that each has one name and one help."""
 
+import os
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from typer import Argument, Context, Option
 
@@ -65,12 +67,25 @@ def load_model(path: Path, threads: int | None, min_confidence: float | None) ->
     return classifier
 
 
+def status_of(stream: TextIO) -> os.stat_result | None:
+    try:
+        return os.fstat(stream.fileno())
+    except (OSError, AttributeError):  # closed, or not a real file
+        return None
+
+
 def check_output(output: Path, *inputs: Path | None) -> None:
     """Refuse before any work is done."""
     if output.is_dir():
         raise OptionError(f"-o {output} is a folder. Name a file.")
     if not output.parent.is_dir():
         raise OptionError(f"-o {output}: there is no folder {output.parent}.")
+    if (
+        output.is_file()
+        and (status := status_of(sys.stdin))
+        and os.path.samestat(status, output.stat())
+    ):
+        raise OptionError(f"-o {output} would overwrite an input. Name another file.")
     for path in inputs:
         if path and path.exists() and output.is_file():
             inside = path.is_dir() and output.resolve().is_relative_to(path.resolve())

@@ -1,18 +1,20 @@
 """`sortal predict`."""
 
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Argument, Option
 
 from sortal.base import progress
 from sortal.base.errors import OptionError
 from sortal.base.files import atomic_write
+from sortal.base.wording import plural
 from sortal.cli import options
-from sortal.cli.terminal import note, plural, standard_input
+from sortal.cli.terminal import note, standard_input
 
 if TYPE_CHECKING:
     from sortal.cli.predictions import Batch
@@ -61,6 +63,10 @@ def predict(
         raise OptionError("--explain needs JSON lines. Use --format jsonl, or -o FILE.jsonl.")
     if output:
         options.check_output(output, model, data)
+    if data and " " in data.name and not data.exists():
+        raise OptionError(
+            f"There is no file {data}. To label a text, pipe it in: echo TEXT | sortal predict MODEL"
+        )
     if not data and (text or id or sheet):
         raise OptionError("Standard input has a document a line, and no columns. Name a DATA file.")
 
@@ -79,8 +85,9 @@ def predict(
             count += len(batch.ids)
             advance(len(batch.ids))
 
-    # Results that go to the terminal are their own sign of progress.
-    quiet = not output and sys.stdout.isatty()
+    # On a terminal, results are their own sign of progress. A pipe may end there too, or close
+    # before the bar is wiped.
+    quiet = not output and not _is_file(sys.stdout)
     with (
         atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file,
         progress.silent() if quiet else progress.step("Labelling") as advance,
@@ -88,6 +95,11 @@ def predict(
         write_predictions(classifier, batches(advance), file, format, top, explain)
     if output:
         note(f"Wrote {plural(count, 'prediction')} to {output}.")
+
+
+def _is_file(stream: TextIO) -> bool:
+    status = options.status_of(stream)
+    return bool(status and stat.S_ISREG(status.st_mode))
 
 
 def _format(chosen: str | None, output: Path | None) -> str:

@@ -12,7 +12,7 @@ from sortal.classifier import explanation
 from sortal.classifier.classifier import Classifier
 from sortal.cli.terminal import fitted, percent, printable
 from sortal.corpus.documents import Documents, as_documents
-from sortal.decide.decider import REASONS, Decisions
+from sortal.decide.decider import REASONS, SURE, Decisions
 
 if TYPE_CHECKING:
     import polars as pl
@@ -89,7 +89,7 @@ def _json_id(id: Any) -> str:
 
 class _Verdicts(NamedTuple):
     labels: list[list[Any]]
-    confidence: list[float]  # the best label's probability
+    confidence: list[float | None]  # the best label's probability, unless sure of no label
     unsure: list[str | None]
 
 
@@ -97,7 +97,9 @@ def _verdicts(classifier: Classifier, texts: Any) -> _Verdicts:
     names = classifier.classes_
 
     def judge(decisions: Decisions) -> _Verdicts:
-        confidence = decisions.probabilities.max(axis=1).round(6).tolist()
+        chances = decisions.probabilities[np.arange(len(decisions.best)), decisions.best]
+        no_label = (decisions.unsure == SURE) & ~decisions.assigned.any(axis=1)
+        confidence = np.where(no_label, None, chances.round(6).astype(object)).tolist()
         reasons = [REASONS[code] for code in decisions.unsure.tolist()]
         return _Verdicts(decisions.label_lists(names), confidence, reasons)
 

@@ -5,13 +5,16 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from sortal.cli.terminal import bold, percent, plural, print_table, printable
+from sortal.base.wording import plural
+from sortal.cli.terminal import bold, percent, print_table, printable
 
 if TYPE_CHECKING:
     from sortal.classifier.model import Model
     from sortal.measures.report import Report
 
-_WEAKEST_SHOWN = 3
+_ADDED = {"multinomial-nb": "a share of naive Bayes", "prior": "a correction for common labels"}
+_WEAKEST_SHOWN, _FEWEST_TO_JUDGE = 3, 5
+_GLUE = "\xa0"  # a space at which no line breaks
 _LABELS_LISTED = 8
 _LARGEST_MATRIX = 25
 _CONFUSIONS_SHOWN = 15
@@ -58,9 +61,9 @@ def print_training(model: "Model") -> None:
     kind = "one a document" if model.form == "single" else "any number a document"
     _paragraph(f"{plural(len(commonest), 'label')}, {kind}: {', '.join(listed)}{more}")
     _paragraph(f"Learned {plural(model.index.width, 'term')}: {_features(model)}.")
-    blend = [f"{share:g} x {name}" for name, share in summary.blend.items() if share]
-    added = f", plus {' and '.join(blend)}" if blend else ""
-    _paragraph(f"Settings: {_as_options(summary.settings)}{added}")
+    _paragraph(f"Settings: {_as_options(summary.settings)}")
+    if added := [_ADDED[name] for name, share in summary.blend.items() if share]:
+        print(f"Tuning added {' and '.join(added)}.")
     if (cut := model.decider.cut) is not None:
         print(f"Unsure below a probability of {cut:.3g}.")
     if not (estimate := summary.estimate):
@@ -70,11 +73,18 @@ def print_training(model: "Model") -> None:
     print_headline(estimate)
     if summary.size_cost is not None:
         print(f"Meeting the size cost {100 * summary.size_cost:.1f} points.")
-    measured = [(row["f1"], label) for label, row in estimate.per_label.items() if row["support"]]
-    weakest = sorted(measured, key=lambda pair: pair[0])[: min(_WEAKEST_SHOWN, len(measured) - 1)]
-    if weakest:
-        _paragraph(
-            "Weakest labels, by F1: " + ", ".join(f"{name} {percent(f1)}" for f1, name in weakest)
+    measured = [
+        (row["f1"], -row["support"], str(label)) for label, row in estimate.per_label.items()
+    ]
+    # Of a label with a document or two, a figure of 0 says only that.
+    weakest = sorted(row for row in measured if -row[1] >= _FEWEST_TO_JUDGE and row[0] < 1)
+    if listed := [
+        f"{name} {percent(f1)}" for f1, _, name in weakest[: min(_WEAKEST_SHOWN, len(measured) - 1)]
+    ]:
+        _paragraph(f"Weakest labels, by F1: {', '.join(listed)}")
+    if rare := sum(count < _FEWEST_TO_JUDGE for count in summary.label_counts):
+        print(
+            f"{plural(rare, 'label')} with fewer than {_FEWEST_TO_JUDGE} documents may be learned poorly."
         )
 
 
@@ -151,10 +161,14 @@ def _as_options(settings: dict[str, Any]) -> str:
             return f"--{'no-' * (not value)}{name}"
         if isinstance(value, list | tuple):
             value = "-".join(map(str, value)) if "ngrams" in name else "(a list)"
-        return f"--{name} {value:g}" if isinstance(value, float) else f"--{name} {value}"
+        return f"--{name}{_GLUE}{format(value, 'g') if isinstance(value, float) else value}"
 
     return " ".join(option(name.replace("_", "-"), value) for name, value in settings.items())
 
 
 def _paragraph(text: str) -> None:
-    print(fill(printable(text), 100, subsequent_indent="  ", break_on_hyphens=False))
+    print(
+        fill(printable(text), 100, subsequent_indent="  ", break_on_hyphens=False).replace(
+            _GLUE, " "
+        )
+    )

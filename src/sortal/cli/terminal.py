@@ -38,10 +38,6 @@ def percent(share: float | None) -> str:
     return "n/a" if share is None else f"{share:.1%}"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def fitted(text: object, width: int) -> str:
     """Users' text in exactly `width` cells of the terminal."""
     from rich.cells import cell_len, set_cell_size

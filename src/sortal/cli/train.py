@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from sortal.base.errors import InputError, OptionError
+from sortal.base.wording import plural
 from sortal.cli import indexing, options, reports
-from sortal.cli.terminal import plural, print_json, printable
+from sortal.cli.terminal import print_json, printable
 from sortal.learners.registry import METHODS
 
 if TYPE_CHECKING:
@@ -125,6 +126,9 @@ def train(
     power: Annotated[
         float | None, Option(metavar="X", help="knn: a vote is the similarity to this power.")
     ] = None,
+    chi_power: Annotated[
+        float | None, Option(metavar="X", help="knn: scale terms by chi-square to this power.")
+    ] = None,
     ratio_held_out: Annotated[
         float | None,
         Option(metavar="X", help="Set thresholds on this share of each label, not on folds."),
@@ -158,6 +162,7 @@ def train(
     """
     from sortal.classifier.classifier import Classifier
     from sortal.classifier.recipe import check_options
+    from sortal.corpus.formats import READERS
 
     started = perf_counter()
     given = indexing.given_to(Classifier(), context) | {
@@ -167,6 +172,8 @@ def train(
     check_options(classifier.get_params(), has_validation=bool(validation))
     output = output or Path(f"{data.resolve().name.removesuffix('.gz')}").with_suffix(".sortal")
     options.check_output(output, data, validation)
+    if output.exists() and output.suffix.lower() in READERS:
+        raise OptionError(f"-o {output} would put a model in place of a data file. Name another.")
 
     corpus = options.read_labelled(data, context, row_weight=row_weight)
     recent = _read_validation(validation, context, corpus) if validation else None

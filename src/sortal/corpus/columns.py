@@ -121,7 +121,24 @@ class _Finder:
         bodies.sort(key=lambda column: not self.frame[column].count())
         titles = [c for c in strings if is_called(c, TITLE)]
         titles = titles or [c for c in strings if ends_in(c, TITLE)]
+        unnamed = [c for c in self.prose() if c not in bodies + titles]
+        richest = max(unnamed, key=self._letters, default=None)
+        if richest and titles and not bodies:  # a title goes with a text, and does not replace it
+            bodies = [richest]
+        elif (
+            richest
+            and bodies
+            and fold(bodies[0]) != "text"
+            and self._letters(richest) > self._letters(bodies[0])
+        ):
+            raise self._error(
+                f"could have its text in {bodies[0]!r} or {richest!r}",
+                "Name it with --text, or repeat that for both.",
+            )
         return [column for column in strings if column in bodies[:1] + titles]
+
+    def _letters(self, column: str) -> int:
+        return int(self.frame[column].head(_SAMPLE_ROWS).cast(pl.String).str.len_chars().sum())
 
     def text_by_content(self) -> list[str]:
         """The column with the most writing in its distinct values."""

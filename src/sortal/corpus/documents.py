@@ -85,7 +85,7 @@ class Documents:
                 for column in self._columns
             ]
         else:
-            filled = [column.str.contains(r"\S").to_numpy() for column in self._columns]
+            filled = [column.str.contains(r"[^\s\x1c-\x1f]").to_numpy() for column in self._columns]
         blank: Array = ~np.any(filled, axis=0)
         return blank
 
@@ -191,7 +191,9 @@ class _Records(dict[str, Any]):
 
 
 def _chosen(named: dict[str, Any], fields: tuple[str, ...]) -> list[Any]:
-    if len(named) == len(fields) == 1:
+    # Strings have no field name to match, so a frame's only column stands for them, and they for it.
+    is_frame = not isinstance(named, _Records)
+    if is_frame and len(named) == len(fields) == 1 and DEFAULT_FIELD in (*named, *fields):
         return [named[next(iter(named))]]
     if not fields or not all(isinstance(name, str) for name in fields):
         raise InputError("Documents need at least one field, and fields are named by strings.")
@@ -227,10 +229,10 @@ def _from_lists(fields: tuple[str, ...], columns: list[list[Any]]) -> Documents:
 
 
 def is_missing(value: Any) -> bool:
-    """None, NaN, or pandas' NA."""
+    """None, NaN, or pandas' NA or NaT."""
     if isinstance(value, Number):
         return bool(value != value)
-    return value is None or type(value).__name__ == "NAType"
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def _text(value: Any, row: int) -> str:

@@ -11,6 +11,7 @@ from sortal.corpus.names import LABEL, ends_in, fold, is_called
 _SAMPLE_ROWS = 200
 _MOST_DISTINCT = 0.8
 _DATE_OR_TIME = r"^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d\d)"
+_ENDINGS = [name for name in LABEL if name not in ("tag", "target")]  # not an asset tag
 # Sortal's own output is often corrected and read again. Its guesses are not the truth.
 _PREDICTIONS = ("predicted_label", "confidence", "unsure")
 
@@ -37,7 +38,7 @@ def label_choices(columns: list[pl.Series], known_labels: Sequence[str]) -> list
         familiar,
         [column for column in usual if column.count()],
         usual,
-        [column for column in possible if ends_in(column.name, LABEL)],
+        [column for column in possible if ends_in(column.name, _ENDINGS)],
         [column for column in possible if column.drop_nulls().n_unique() > 1],
         possible,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -38,13 +39,33 @@ class Labels:
         return Labels(names, matrix.project(renumbering(used), len(names)), self.form)
 
 
-def number_of(label: Label, names: list[Label]) -> int:
-    """The command line gives labels as text, even those that a model learned as numbers."""
+def numbers_of(labels: Iterable[Label], names: list[Label]) -> list[int | None]:
+    """Each label's place among `names`. A file gives as text what a model learned as a number."""
+    places: dict[Label, int] = {}
     for place, name in enumerate(names):
-        if label in (name, str(name)):
-            return place
-    listed = ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10)
-    raise InputError(f"There is no label {label!r}. The labels are {listed}.")
+        places |= dict.fromkeys(_spellings(name), place)
+    places |= {name: place for place, name in enumerate(names)}
+    return [
+        next((places[form] for form in (label, *_spellings(label)) if form in places), None)
+        for label in labels
+    ]
+
+
+def _spellings(label: Label) -> list[str]:
+    if isinstance(label, str):
+        return []
+    is_whole = not isinstance(label, bool) and float(label).is_integer()
+    return [str(int(label)), str(float(label))] if is_whole else [str(label)]
+
+
+def number_of(label: Label, names: list[Label]) -> int:
+    if (number := numbers_of([label], names)[0]) is None:
+        raise InputError(f"There is no label {label!r}. The labels are {listing(names)}.")
+    return number
+
+
+def listing(names: list[Label]) -> str:
+    return ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10)
 
 
 def as_labels(labels: Any) -> Labels:
@@ -59,6 +80,8 @@ def as_labels(labels: Any) -> Labels:
     values = to_list(labels)
     if not any(issubclass(kind, _SEVERAL) for kind in set(map(type, values))):
         return _encode(values, np.ones(len(values), np.int64), "single")
+    if (marks := _marks(values)) is not None:
+        return Labels(list(range(marks.shape[1])), Rows.of_dense(marks), "matrix")
     rows = [_distinct(row if isinstance(row, _SEVERAL) else [row]) for row in values]
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     return _encode(list(chain.from_iterable(rows)), lengths, "lists")
@@ -69,9 +92,28 @@ def _from_table(table: Any) -> Labels:
     cells = table.toarray() if hasattr(table, "toarray") else np.asarray(table)
     if cells.shape[1] == 1:
         return as_labels(cells[:, 0])
-    if cells.dtype.kind in "OU" or not np.isin(cells, (0, 1)).all():
+    if (marks := _marks(cells)) is None:
         return as_labels(cells.tolist())
-    return Labels(list(map(_plain, heads)), Rows.of_dense(cells), "matrix")
+    if len(set(heads)) < len(heads):
+        raise InputError("Two columns of the label matrix have the same name.")
+    return Labels(list(map(_plain, heads)), Rows.of_dense(marks), "matrix")
+
+
+def _marks(rows: Any) -> Array | None:
+    """Rows of 0 and 1, or of -1 and 1, as a mask. As lists of labels they would make no sense."""
+    if not isinstance(rows, np.ndarray) or rows.dtype.kind not in "biuf":
+        width = len(rows[0]) if len(rows) and isinstance(rows[0], _SEVERAL) else 0
+        for row in rows:
+            is_row = isinstance(row, list | tuple | np.ndarray) and len(row) == width > 1
+            if not is_row or not all(is_missing(c) or isinstance(c, Real | np.bool_) for c in row):
+                return None
+        rows = np.array([[np.nan if is_missing(c) else c for c in row] for row in rows], float)
+    if not rows.size or not (np.isin(rows, (-1, 0, 1)) | (blank := rows != rows)).all():
+        return None
+    if blank.any():
+        raise InputError(f"Row {blank.any(axis=1).argmax()} of the label matrix has a blank cell.")
+    marks: Array = rows > 0
+    return marks
 
 
 def _distinct(values: Iterable[Any]) -> dict[Any, None]:

@@ -124,7 +124,10 @@ def _without_spacers(table: Table, columns: Columns) -> Table:
 
 
 def _rows(table: Table, keep: pl.Series) -> Table:
-    return replace(table, frame=table.frame.filter(keep), places=table.places.filter(keep))
+    typed = None if table.typed is None else table.typed.filter(keep)
+    return replace(
+        table, frame=table.frame.filter(keep), places=table.places.filter(keep), typed=typed
+    )
 
 
 def _corpus(
@@ -132,11 +135,11 @@ def _corpus(
 ) -> Corpus:
     frame = table.frame
     fields = {name: _text(frame[column], source.path) for name, column in columns.fields.items()}
-    if len(wanted.known_fields) == 1 < len(fields):
+    if len(wanted.known_fields) == 1 and tuple(fields) != wanted.known_fields:
         joined = pl.select(pl.concat_str(fields.values(), separator="\n")).to_series()
         fields = {wanted.known_fields[0]: joined}
     return Corpus(
-        frame,
+        frame if table.typed is None else table.typed,
         pl.DataFrame(fields),
         id_series=frame[columns.id] if columns.id else numbered("id", first_id, frame.height),
         label_columns=columns.labels,

@@ -38,6 +38,8 @@ class Table:
     """Whether people lay the rows out, so that some are spacers or repeat the header."""
     fixed_columns: bool = False
     """Whether the format has no columns of its own, and the reader named them."""
+    typed: pl.DataFrame | None = None
+    """The same rows with a workbook's numbers and dates as such, to be written out again."""
 
     def name_rows(self, mask: pl.Series) -> str:
         """Name the first few marked rows, as in "rows 3, 8 and 9"."""

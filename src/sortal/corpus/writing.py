@@ -3,6 +3,7 @@
 import io
 import shutil
 from collections.abc import Callable, Iterable, Iterator
+from datetime import date
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -46,9 +47,18 @@ def _defused(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.when(runs).then("'" + cell).otherwise(cell).name.keep())
 
 
-def _flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """Turn every column that is not numbers or booleans into strings."""
-    return pl.DataFrame([_flat_column(column) for column in frame])
+def _flat(frame: pl.DataFrame, dates: bool = False) -> pl.DataFrame:
+    """Turn every column that is not numbers, booleans or, if wanted, dates into strings."""
+    return pl.DataFrame(
+        [
+            c
+            if dates
+            and c.dtype
+            in (pl.Date, pl.Datetime(time_zone=None), pl.Datetime("ms"), pl.Datetime("ns"))
+            else _flat_column(c)
+            for c in frame
+        ]
+    )
 
 
 def _flat_column(column: pl.Series) -> pl.Series:
@@ -89,7 +99,12 @@ def _write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     # The workbook is compressed, and Excel's limits keep it small enough to hold.
     buffer = io.BytesIO()
     with TemporaryDirectory(prefix="sortal-") as folder:
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        options = {
+            "constant_memory": True,
+            "tmpdir": folder,
+            "use_zip64": True,
+            "default_date_format": "yyyy-mm-dd hh:mm",
+        }
         with xlsxwriter.Workbook(buffer, options) as workbook:
             sheet = workbook.add_worksheet()
             for row, cells in enumerate(_sheet_rows(batches)):
@@ -106,7 +121,7 @@ def _sheet_rows(batches: Iterable[pl.DataFrame]) -> Iterator[Iterable[object]]:
             raise _too_big(f"A sheet holds {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns")
         if number == 0:
             yield batch.columns
-        yield from _flat(batch).iter_rows()
+        yield from _flat(batch, dates=True).iter_rows()
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
@@ -114,7 +129,9 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
         return
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
-    elif not isinstance(cell, str) and abs(cell) < 10**EXCEL_DIGITS:
+    elif isinstance(cell, date) and cell.year >= 1900:
+        sheet.write_datetime(row, column, cell)
+    elif not isinstance(cell, str | date) and abs(cell) < 10**EXCEL_DIGITS:
         sheet.write_number(row, column, cell)
     elif len((text := str(cell)).encode("utf-16-le")) > 2 * EXCEL_CELL_CHARACTERS:
         raise _too_big(

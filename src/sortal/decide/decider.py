@@ -22,7 +22,7 @@ _NO_THRESHOLDS = np.empty(0)
 
 class Decisions(NamedTuple):
     probabilities: Array  # [document, label]
-    best: Array
+    best: Array  # the likeliest of the labels that pass their thresholds, or else of all
     assigned: Array  # [document, label]; nothing for an unsure document
     unsure: Array
 
@@ -97,7 +97,10 @@ def _assign(
         for label in range(labels):
             chance = probabilities[row, label]
             assigned[row, label] = len(thresholds) > 0 and chance > thresholds[label]
-            best[row] = label if chance > probabilities[row, best[row]] else best[row]
+            if assigned[row, label] != assigned[row, best[row]]:
+                best[row] = label if assigned[row, label] else best[row]
+            elif chance > probabilities[row, best[row]]:
+                best[row] = label
         for _ in range(0 if len(thresholds) else min(count, labels)):
             following, highest = 0, -1.0
             for label in range(labels):

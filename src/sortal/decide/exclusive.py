@@ -85,7 +85,7 @@ def _calibrate(margins: Array, sharpness: float, correction: Array) -> tuple[Arr
         for sign in range(SIGNS):
             odds += correction[sign] * signs[row, sign]
         # The best label stays the likeliest, and a tie stays a tie.
-        odds = max(odds, min(lead, 1e-6) - np.log(rest)) if lead else -np.log(rest)
+        odds = max(odds, 1e-9 - np.log(rest)) if lead else -np.log(rest)
         share = 1 / (1 + np.exp(odds)) / rest
         for label in range(labels):
             chances[row, label] *= share

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.errors import OptionError
+from sortal.base.errors import InputError, OptionError
 from sortal.base.options import number, one_of
 from sortal.decide.decider import SURE, Decider
 from sortal.decide.exclusive import ExclusiveCalibration
@@ -22,6 +22,7 @@ class HeldOut(NamedTuple):
     unsure: Array  # which gave no evidence
     truth: Array  # [document, label]
     weights: Array
+    class_weights: Array  # of each document's label
 
     def take(self, rows: Array) -> "HeldOut":
         return HeldOut(*(array[rows] for array in self))
@@ -68,11 +69,19 @@ class Policy:
     def plain(self, labels: int, multilabel: bool) -> Decider:
         return replace(Decider.plain(labels, multilabel), cut=self.min_confidence)
 
-    def fit(self, held_out: HeldOut, priors: Array, multilabel: bool) -> Decider:
-        """`priors` are the labels' shares of the training documents."""
+    def fit(
+        self, held_out: HeldOut, priors: Array, multilabel: bool, insist: bool = True
+    ) -> Decider:
+        """`priors` are the labels' shares of the training documents.
+
+        A precision out of reach is an error or, unless we `insist`, a cut that nothing passes.
+        """
         evident = held_out.unsure == SURE
-        margins, unsure, truth, weights = held_out.take(evident) if evident.any() else held_out
-        weights = weights / weights.mean()
+        margins, unsure, truth, own_weights, class_weights = (
+            held_out.take(evident) if evident.any() else held_out
+        )
+        # Class weights shift which label wins, and the probabilities must shift with it.
+        weights = own_weights * class_weights / np.mean(own_weights * class_weights)
         if not multilabel:
             decider = Decider(ExclusiveCalibration.fit(margins, truth, weights))
         elif truth.any():
@@ -85,7 +94,15 @@ class Policy:
         if self.precision is None:
             return replace(decider, cut=self.min_confidence)
         probabilities, _, assigned, _ = decider.decide(margins, unsure)
-        cut = cut_for_precision(probabilities[assigned], truth[assigned], self.precision)
+        counts = np.broadcast_to(own_weights[:, None], truth.shape)[assigned]
+        cut, most = cut_for_precision(
+            probabilities[assigned], truth[assigned], counts, self.precision
+        )
+        if insist and most < self.precision:
+            raise InputError(
+                f"The held-out documents cannot vouch for a precision of {self.precision:g} at any "
+                f"confidence, only for {np.floor(most * 1000) / 1000:g}. Ask for less, or add data."
+            )
         return replace(decider, cut=cut)
 
     def _with_thresholds(

@@ -3,7 +3,6 @@
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError
 
 RULES = ("scut", "rcut", "pcut")
 # How much of the objective is macro-F1. The rest is micro-F1.
@@ -11,6 +10,7 @@ OBJECTIVES = {"both": 0.5, "micro-f1": 0.0, "macro-f1": 1.0}
 
 # A label's own figure counts half once it has this many documents.
 _HALF_TRUST = 5
+_DEVIATIONS = 1.28  # a precision is reached nine times in ten
 _LOWEST = 1e-9
 
 
@@ -64,20 +64,24 @@ def pcut(probabilities: Array, priors: Array) -> Array:
     return thresholds.clip(_LOWEST)
 
 
-def cut_for_precision(confidence: Array, right: Array, precision: float) -> float:
-    """The lowest confidence above which answers are right that often.
+def cut_for_precision(
+    confidence: Array, right: Array, weights: Array, precision: float
+) -> tuple[float, float]:
+    """The lowest confidence above which answers are right that often, or 1; and the most reached.
 
-    One wrong answer is added to every count, so that a lucky handful promises nothing.
+    What counts is Wilson's lower bound, so that a lucky handful promises nothing.
     """
     order = np.argsort(-confidence, kind="stable")
-    scores, reached = confidence[order], np.cumsum(right[order]) / np.arange(2, len(order) + 2)
+    scores, weights = confidence[order], weights[order]
+    share = np.cumsum(weights * right[order]) / np.cumsum(weights)
+    doubt = _DEVIATIONS**2 * np.cumsum(weights**2) / np.cumsum(weights) ** 2
+    spread = np.sqrt(doubt * (share * (1 - share)).clip(0) + doubt**2 / 4)
+    reached = (share + doubt / 2 - spread) / (1 + doubt)
     reached[:-1][scores[:-1] == scores[1:]] = 0
-    if not len(enough := np.flatnonzero(reached >= precision)):
-        raise InputError(
-            f"No confidence cut gives a precision of {precision:g} on held-out documents; the most "
-            f"is {np.floor(reached.max(initial=0) * 1000) / 1000:g}. Ask for less, or add data."
-        )
-    return float(scores[enough[-1]]) if enough[-1] + 1 < len(scores) else 0.0
+    enough, most = np.flatnonzero(reached >= precision), float(reached.max(initial=0))
+    if not len(enough):
+        return 1.0, most
+    return float(scores[enough[-1]]) if enough[-1] + 1 < len(scores) else 0.0, most
 
 
 def _ranked(scores: Array, truth: Array) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from sortal.index.terms import Terms
 from sortal.index.weighting import Weigher, weigh
 
 ALL = slice(None)
+
+_STOCK_PHRASE_BYTES, _PADDED_SHARE = 22, 0.1
 
 
 @dataclass(frozen=True)
@@ -94,14 +97,38 @@ class CountedCorpus:
         ]
         return Features(recipes, counts, weighers, self._threads)
 
-    def first_copies(self) -> Array:
-        """For each document, the first that is the same but for its case and spacing."""
-        pieces = map_chunks(_fingerprints, self.documents, self._threads)
-        _, firsts, members = np.unique(np.concatenate(pieces), True, True)
-        return firsts[members]
+    @cached_property
+    def groups(self) -> Array:
+        """A number that copies of a text share. They share a fold, so no estimate is flattered.
+
+        Stock phrases ("Okay.") recur in real use too, so they go alone. But where long texts are
+        copied as well, the data has been padded with copies, and no phrase is trusted.
+        """
+        hashes, sizes = self._fingerprints
+        _, firsts, members = np.unique(hashes, return_index=True, return_inverse=True)
+        groups, long = firsts[members], sizes > 2 * _STOCK_PHRASE_BYTES
+        if np.sum(long & (groups != np.arange(len(groups)))) <= _PADDED_SHARE * np.sum(long):
+            short = np.flatnonzero(sizes <= _STOCK_PHRASE_BYTES)
+            groups[short] = -1 - short
+        return groups
+
+    def has_copies_of(self, documents: Documents) -> Array:
+        """Which of some other documents are here too, stock phrases aside."""
+        hashes, sizes = _fingerprints(documents, self._threads)
+        copies: Array = np.isin(hashes, self._fingerprints[0]) & (sizes > _STOCK_PHRASE_BYTES)
+        return copies
+
+    @cached_property
+    def _fingerprints(self) -> tuple[Array, ...]:
+        return _fingerprints(self.documents, self._threads)
 
 
-def _fingerprints(documents: Documents) -> Array:
-    tokens = Terms(punctuation=True).tokens(documents)
-    bounds = tokens.bounds[tokens.parts[:: len(documents.fields)]]
-    return Spans.end_to_end(tokens.text, np.diff(bounds).astype(np.int32)).hashes()
+def _fingerprints(documents: Documents, threads: int | None) -> tuple[Array, ...]:
+    """Each document's hash and size, whatever its case and spacing."""
+
+    def of_chunk(chunk: Documents) -> tuple[Array, Array]:
+        tokens = Terms(punctuation=True).tokens(chunk)
+        sizes = np.diff(tokens.bounds[tokens.parts[:: len(chunk.fields)]]).astype(np.int32)
+        return Spans.end_to_end(tokens.text, sizes).hashes(), sizes
+
+    return tuple(map(np.concatenate, zip(*map_chunks(of_chunk, documents, threads), strict=True)))

@@ -28,16 +28,24 @@ class Counts(NamedTuple):
 
 
 def map_chunks(
-    function: Callable[[Documents], Answer], documents: Documents, threads: int | None
+    function: Callable[[Documents], Answer],
+    documents: Documents,
+    threads: int | None,
+    overhead: int = 0,
 ) -> list[Answer]:
-    """Call `function` on consecutive runs of the documents, in parallel."""
+    """Call `function` on consecutive runs of the documents, in parallel.
+
+    `overhead` is what it spends on each document beside the text, counted in characters.
+    """
     if len(documents) < 2:
         return [function(documents)]
-    return parallel_map(lambda rows: function(documents.take(rows)), _chunks(documents), threads)
+    return parallel_map(
+        lambda rows: function(documents.take(rows)), _chunks(documents, overhead), threads
+    )
 
 
-def _chunks(documents: Documents) -> list[slice]:
-    costs = documents.sizes + _DOCUMENT_OVERHEAD
+def _chunks(documents: Documents, overhead: int = 0) -> list[slice]:
+    costs = documents.sizes + (_DOCUMENT_OVERHEAD + overhead)
     return even_slices(costs, 2 * round(costs.sum() / _CHUNK_CHARACTERS / 2))
 
 

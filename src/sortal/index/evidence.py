@@ -20,9 +20,11 @@ _ENOUGH = 3
 
 def evidence_points(terms: Terms, vocabulary: Vocabulary, only_block: bool) -> Array:
     """What each term adds toward enough evidence."""
-    if only_block if terms.characters else terms.tokenizer or not terms.punctuation:
+    all_are_words = not terms.characters and (terms.tokenizer or not terms.punctuation)
+    if all_are_words:
         return np.full(len(vocabulary), _ENOUGH, np.uint8)
-    shortest, points = (terms.orders[1], 1) if terms.characters else (1, _ENOUGH)
+    beside_words = terms.characters and not only_block
+    shortest, points = (terms.orders[1], 1) if beside_words else (1, _ENOUGH)
     return _points(*vocabulary.spellings, unicode.table(terms.lowercase), shortest, points)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ def stop_word_set(choice: Any) -> frozenset[str]:
         except stop_words.StopWordError:
             languages = ", ".join(sorted(stop_words.AVAILABLE_LANGUAGES))
             raise OptionError(f"No stop words for {choice!r}. Choose from: {languages}.") from None
-    words = list(choice) if isinstance(choice, Iterable) else [choice]
+    words = list(choice) if isinstance(choice, Collection) else [choice]
     if not all(isinstance(word, str) for word in words):
         raise OptionError(f"stop_words must be a language or a list of words, not {choice!r:.60}.")
     # "don't" is two tokens, and both go. The words of a phrase or a compound may matter alone.

@@ -43,7 +43,9 @@ def block_recipes(options: Mapping[str, Any]) -> tuple[BlockRecipe, ...]:
     blocks = {}
     if orders := _orders("ngrams", given["ngrams"]):
         blocks["words"] = _words(given, orders, lowercase)
-    elif unused := [name for name in ("stop_words", "stem", "tokenizer") if given[name]]:
+    elif unused := [
+        name for name in ("stop_words", "stem", "tokenizer") if given[name] is not None
+    ]:
         raise OptionError(f"{unused[0]} applies to words, and ngrams=0 turns words off.")
     if orders := _orders("char_ngrams", given["char_ngrams"]):
         blocks["chars"] = Terms(characters=True, orders=orders, lowercase=lowercase)

@@ -1,6 +1,6 @@
 """The index by itself, as a scikit-learn transformer."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -40,7 +40,7 @@ class Vectorizer(Estimator):
         normalize: bool = True,
         lowercase: bool = True,
         punctuation: bool = False,
-        stop_words: str | Iterable[str] | None = None,
+        stop_words: str | Collection[str] | None = None,
         stem: str | None = None,
         tokenizer: Tokenizer | None = None,
         threads: int | None = None,

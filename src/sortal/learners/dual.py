@@ -25,6 +25,7 @@ _MOST_PASSES = 200
 # One more pass follows the first that raises no label's dual objective by more than this share.
 # Problems with few entries are solved more exactly, since that takes no time.
 _TOLERANCE, _ROUGH_TOLERANCE, _FINE_TOLERANCE, _FEW_ENTRIES = 0.1, 0.5, 1e-7, 20_000
+_STIFF = 10
 
 
 class _Reduced(NamedTuple):
@@ -53,6 +54,8 @@ def fit_dual(
     squares = None if scaling else problem.matrix.row_sums(power=2).astype(np.float32)[:, None]
     tolerance = _FINE_TOLERANCE if matrix.lengths.sum() < _FEW_ENTRIES else _TOLERANCE
     tolerance = _ROUGH_TOLERANCE if problem.rough else tolerance
+    # A large c, or long rows, make each pass gain less however far there is to go.
+    tolerance /= max(c * (1 if squares is None else float(squares.mean())) / _STIFF, 1)
 
     def solve(block: slice) -> None:
         count, costs = block.stop - block.start, blocks.signed_weights(block, c)

@@ -34,6 +34,8 @@ class Problem:
     seed: int = 0
     threads: int | None = None
     rough: bool = False  # only a comparison of settings, for which learners may stop early
+    # With one left out, the rows under test. Nothing but their votes may use their labels.
+    tested: Array | None = None
     # A reduction that `fit_reduced` applies: each label's own terms, or a map to other features.
     term_sets: Array | None = None
     projection: LinearModel | None = None
@@ -96,6 +98,7 @@ class Learner(ABC):
     linear: ClassVar[bool] = True  # it gives a LinearModel
     gives_rules: ClassVar[bool] = False  # it gives Clauses
     needs_counts: ClassVar[bool] = False  # values must not be negative
+    drowns_in_terms: ClassVar[bool] = False  # a rare label is lost among all of them
     takes_own_terms: ClassVar[bool] = True  # if linear, each label may have its own terms
     leaves_one_out: ClassVar[bool] = False  # its scorer can ignore chosen training documents
 

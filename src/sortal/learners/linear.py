@@ -112,7 +112,7 @@ class LinearModel(Scorer):
             return replace(self, weights=table, rows=None, scales=None, statistics={})
         table = weight_table(len(weights), len(self.bias), np.int8)
         scales = _half_precision(np.maximum(weights.max(axis=1), -weights.min(axis=1)) / 126)
-        scales = scales.clip(np.finfo(np.float16).smallest_normal)
+        scales[scales == 0] = 1
         for start in range(0, len(weights), _BATCH):
             batch = slice(start, min(start + _BATCH, len(weights)))
             table[batch] = np.rint(weights[batch] / scales[batch, None]).clip(-127, 127)
@@ -165,8 +165,12 @@ class LinearModel(Scorer):
 
 
 def _half_precision(values: Array) -> Array:
-    limit = np.finfo(np.float16).max
-    return values.clip(-limit, limit).astype(np.float16).astype(np.float32)
+    """Rounded to 16 bits, unless the values are too large or, as a whole, too small for that."""
+    return (
+        values.astype(np.float16).astype(np.float32)
+        if 1e-3 < abs(values).max(initial=0) < 6e4
+        else values.astype(np.float32)
+    )
 
 
 @kernel

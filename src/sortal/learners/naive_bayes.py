@@ -19,6 +19,7 @@ _ALMOST_NEVER = 1e-30
 @dataclass(frozen=True)
 class _NaiveBayes(Learner):
     alpha: float = 1.0
+    drowns_in_terms: ClassVar[bool] = True
     needs_counts: ClassVar[bool] = True
     ladders: ClassVar[Mapping[str, Ladder]] = {
         "alpha": Ladder((0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0), 0.03)

@@ -18,6 +18,7 @@ METRICS = ("cosine", "euclidean", "hamming")
 VOTES = ("similarity", "majority")
 MOST_NEIGHBOURS = 10_000
 
+_STRAY_SHARE = 0.003  # keeps the odds finite
 _CELLS_AT_ONCE = 1_000_000  # documents times neighbours
 
 
@@ -29,17 +30,24 @@ class Found(NamedTuple):
     votes: Array
 
 
-def prepared(matrix: Rows, metric: str) -> Rows:
+def _log_odds(shares: Array | float) -> Array:
+    odds: Array = np.log((shares + _STRAY_SHARE) / (1 - shares + _STRAY_SHARE))
+    return odds
+
+
+def prepared(matrix: Rows, metric: str, scales: Array | None) -> Rows:
     """Values whose products give the metric: unit rows for the cosine, and ones for Hamming."""
+    matrix = matrix.packed()
+    if scales is not None:
+        matrix = matrix._replace(values=matrix.values * scales[matrix.columns])
     if metric == "cosine":
         return matrix.normalised()
-    matrix = matrix.packed()
     return matrix._replace(values=np.ones_like(matrix.values)) if metric == "hamming" else matrix
 
 
 @dataclass(frozen=True)
 class Neighbours(Scorer):
-    """A margin is the votes for a label less those against, over all the votes: from -1 to 1."""
+    """A margin is the log odds of a label's share of the votes, so it is above 0 for a majority."""
 
     postings: Rows  # [term, training document]
     labels: Rows  # [training document, label]: how many times its vote counts for each
@@ -48,6 +56,7 @@ class Neighbours(Scorer):
     metric: str
     vote: str
     power: float
+    scales: Array | None = None  # of each term, or of each feature if they are projected
     projection: LinearModel | None = None  # from terms to the features of the postings
     kind: ClassVar[str] = "neighbours"
 
@@ -58,7 +67,7 @@ class Neighbours(Scorer):
         for start in range(0, matrix.height, step):
             rows = slice(start, start + step)
             found = self.find(matrix.take(rows), groups and (groups[0][rows], groups[1]))
-            margins[rows] = 2 * self._shares(found) - 1
+            margins[rows] = _log_odds(self._shares(found))
         return margins
 
     def find(self, matrix: Rows, groups: tuple[Array, Array] | None = None) -> Found:
@@ -76,7 +85,8 @@ class Neighbours(Scorer):
         return Found(rows, scores, np.where(rows < 0, 0, votes * self.weights[rows]))
 
     def _queries(self, matrix: Rows) -> Rows:
-        return prepared(self.projection.project(matrix) if self.projection else matrix, self.metric)
+        features = self.projection.project(matrix) if self.projection else matrix
+        return prepared(features, self.metric, self.scales)
 
     @cached_property
     def _halves(self) -> Array:
@@ -112,6 +122,7 @@ class Neighbours(Scorer):
         if not self.projection:
             return query.values[:, None] * theirs
         loadings = self.projection.term_weights(columns)[:, query.columns]
+        loadings = loadings if self.scales is None else loadings * self.scales[query.columns]
         overlaps: Array = row.packed().values[:, None] * np.einsum("tf,fn->tn", loadings, theirs)
         return overlaps
 
@@ -120,13 +131,14 @@ class Neighbours(Scorer):
         found, values = self.find(row), row.packed().values
         rows, votes = found.rows[found.rows >= 0], found.votes[found.rows >= 0]
         ballots = self.labels.take(rows).to_mask() * votes[:, None]
-        shares = self._shares(found)[0]
-        amounts = 2 * (ballots / ballots.sum(axis=0).clip(1e-300) * shares * lead).sum(axis=1)
+        margins = _log_odds(self._shares(found)[0])
+        rises = (margins - _log_odds(0.0)) * lead
+        amounts = (ballots / ballots.sum(axis=0).clip(1e-300) * rises).sum(axis=1)
         overlaps = self.overlaps(row, rows)
         totals = overlaps.sum(axis=0)
         by_entry = (overlaps * amounts / np.where(abs(totals) > 1e-12, totals, np.inf)).sum(axis=1)
         slopes = by_entry / np.where(values, values, np.inf)
-        return slopes, float(((2 * shares - 1) * lead).sum() - (slopes * values).sum())
+        return slopes, float((margins * lead).sum() - (slopes * values).sum())
 
     def pulls(self, terms: Array) -> Array:
         """A term's mean value in the label's documents, less its mean in all."""
@@ -140,7 +152,8 @@ class Neighbours(Scorer):
     def take(self, terms: Array) -> Self:
         if self.projection:
             return replace(self, projection=self.projection.take(terms))
-        return replace(self, postings=self.postings.take(terms).packed())
+        scales = None if self.scales is None else self.scales[terms]
+        return replace(self, postings=self.postings.take(terms).packed(), scales=scales)
 
     def through(self, projection: LinearModel) -> Self:
         return replace(self, projection=projection)
@@ -149,6 +162,8 @@ class Neighbours(Scorer):
         settings = {name: getattr(self, name) for name in ("k", "metric", "vote", "power")}
         sections = rows_as_sections("postings", self.postings) | {"weights": self.weights}
         sections |= rows_as_sections("labels", self.labels)
+        if self.scales is not None:
+            sections["scales"] = self.scales
         if self.projection:
             settings["projection"], projection = self.projection.stored()
             sections |= prefixed("projection", projection)
@@ -173,5 +188,6 @@ class Neighbours(Scorer):
             one_of("metric", settings["metric"], METRICS),
             one_of("vote", settings["vote"], VOTES),
             number("power", settings["power"], 0, 20),
+            sections.array("scales", "float32", postings.height) if "scales" in sections else None,
             projection,
         )

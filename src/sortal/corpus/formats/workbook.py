@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -31,7 +32,25 @@ def read_workbook(source: Source) -> Iterator[Table]:
     if tables := {name: table for name, table in tables.items() if table.frame.height}:
         name = _choose(tables, source)
         notes = [f"Read the sheet {name!r}."] if len(sheets) > 1 else []
-        yield replace(tables[name], notes=(*notes, *tables[name].notes))
+        typed = None if source.labelled else _typed(workbook, name, tables[name])
+        yield replace(tables[name], notes=(*notes, *tables[name].notes), typed=typed)
+
+
+def _typed(workbook: Any, sheet: str, table: Table) -> pl.DataFrame:
+    """The table, with each column that holds only numbers, dates or truth values in that type."""
+    below_header = table.places[0] - 1
+    cells = workbook.load_sheet(
+        sheet, header_row=None, skip_rows=below_header, schema_sample_rows=None
+    )
+    texts = workbook.load_sheet(sheet, header_row=None, skip_rows=below_header, dtypes="string")
+    frame = table.frame
+    for typed, text in zip(cells.to_polars(), texts.to_polars(), strict=True):
+        if typed.dtype.is_float() and (typed % 1 == 0).all() and (typed.abs() < 2**53).all():
+            typed = typed.cast(pl.Int64)
+        same = (c.name for c in frame if c.dtype == pl.String and c.equals(text))
+        if typed.dtype not in (pl.String, pl.Null) and (name := next(same, None)):
+            frame = frame.with_columns(typed.alias(name))
+    return frame
 
 
 def _named(sheet: str, names: list[str], source: Source) -> str:
