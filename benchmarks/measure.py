@@ -25,9 +25,9 @@ def timed(work: Callable[..., object], *arguments: object) -> tuple[float, objec
     return perf_counter() - started, answer
 
 
-def fastest(work: Callable[[], object], *times: float) -> float:
-    """The best of RUNS runs, or of as many as begin within SECONDS. `times` are earlier runs."""
-    while len(times) < RUNS and sum(times) < SECONDS:
+def fastest(work: Callable[[], object], *times: float, seconds: float = SECONDS) -> float:
+    """The best of RUNS runs, or of as many as begin within `seconds`. `times` are earlier runs."""
+    while len(times) < RUNS and sum(times) < seconds:
         times += (timed(work)[0],)
     return min(times)
 

@@ -146,3 +146,47 @@ def test_too_few_documents_train_without_an_estimate(caplog):
     assert classifier.estimate_ is None
     assert "cannot be estimated" in caplog.text
     assert classifier.predict(["sky"]).tolist() == ["b"]
+
+
+@pytest.mark.parametrize(
+    "form", [lambda m: m.values.tolist(), lambda m: m.astype("Int64"), lambda m: 2 * m.values - 1]
+)
+def test_a_matrix_in_any_form_is_not_the_labels_0_and_1(form):
+    matrix = pd.get_dummies(list("abcc")).astype(int)
+    assert plain(c=100).fit(TEXTS, form(matrix)).predict(TEXTS).tolist() == matrix.values.tolist()
+    with pytest.raises(InputError, match="blank cell"):
+        plain().fit(TEXTS, matrix.where(matrix == 1))
+
+
+def test_labels_of_another_form_are_matched_or_refused():
+    classifier = plain().fit(TEXTS, [0.0, 0.0, 1.0, 1.0])
+    assert classifier.score(TEXTS, list("0011")) == 1
+    with pytest.raises(InputError, match="knows none of the labels"):
+        classifier.score(TEXTS, list("aabb"))
+
+
+def test_the_wrong_field_is_not_taken_for_the_text():
+    frame = pd.DataFrame({"text": TEXTS, "label": list("aabb")})
+    with pytest.raises(InputError, match="'label' is the label itself"):
+        plain().fit(frame, frame.label)
+    with pytest.raises(InputError, match="needs the field 'text'"):
+        plain().fit(TEXTS, frame.label).categorize({"id": "apple"})
+
+
+def test_stop_words_in_any_collection():
+    assert (
+        plain(stop_words=np.array(["red", "x"])).fit(TEXTS, list("aabb")).categorize("red").unsure
+    )
+    with pytest.raises(OptionError, match="list of words"):
+        plain(stop_words=iter(["red"])).fit(TEXTS, list("aabb"))
+
+
+def test_a_padding_of_short_copies_does_not_flatter_the_estimate():
+    random = np.random.default_rng(0)
+    texts = ["".join(map(chr, random.integers(0x4E00, 0x4E80, 12))) for _ in range(300)]
+    assert Classifier().fit(texts * 3, ["a", "b"] * 450).estimate_.accuracy < 0.6
+
+
+def test_an_estimate_from_a_few_documents_is_not_far_below_chance(topics):
+    samples = (topics(8, 2, signal=0, seed=seed) for seed in range(30))
+    assert 0.35 < np.mean([Classifier().fit(*s).estimate_.accuracy for s in samples]) < 0.65

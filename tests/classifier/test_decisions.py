@@ -121,3 +121,24 @@ def test_impossible_wishes(hard, options, message):
 def test_an_unreachable_precision_is_refused(topics):
     with pytest.raises(InputError, match="cannot vouch"):
         Classifier(precision=0.99).fit(*topics(200, 3, signal=0))
+
+
+def test_validation_data_must_be_new(hard):
+    texts, labels = hard[0]
+    with pytest.raises(InputError, match="has 0 new documents"):
+        Classifier().fit(texts, labels, validation=(texts[:100], labels[:100]))
+
+
+def test_trying_a_cut_loses_nothing(hard):
+    classifier = Classifier(precision=0.95).fit(*hard[0])
+    before = classifier.predict(hard[1][0]).tolist()
+    assert None not in classifier.set_params(min_confidence=0).predict(hard[1][0]).tolist()
+    assert classifier.set_params(min_confidence=None).predict(hard[1][0]).tolist() == before
+    assert classifier.precision == 0.95
+
+
+def test_an_assigned_label_is_explained_before_a_likelier_one(tagged):
+    classifier, text = Classifier("svm").fit(*tagged[0]), tagged[1][0][0]
+    first, second = list(classifier.categorize(text).scores)[:2]
+    classifier.model.decider.thresholds[:] = classifier.classes_ != second
+    assert classifier.explain(text).label == second != first

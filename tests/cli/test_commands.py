@@ -1,3 +1,4 @@
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -130,3 +131,55 @@ def test_a_mistake_is_a_line_or_two(run, model, command, message):
     assert outcome.status == 2
     assert message in outcome.err
     assert len(outcome.err.splitlines()) <= 2
+
+
+def test_terms(run, tickets_path):
+    ranked = run("terms", tickets_path, "--for-label", "cancellation", "--top", "3", "--json").json
+    assert len(ranked) == 3
+    assert ranked[0]["term"] == "cancel"
+    table = run("terms", tickets_path, "--select", "information-gain", "--ngrams", "2").out
+    assert ["cancel", "cancellation"] in [line.split()[::3] for line in table.splitlines()]
+
+
+def test_info_prints_rules_and_queries(run, tickets_path, model):
+    assert run("train", tickets_path, "--method", "ripper", "--no-tune").status == 0
+    classifier = sortal.load("tickets.sortal")
+    assert run("info", "tickets.sortal", "--rules").out == f"{classifier.rules()}\n"
+    assert str(classifier.rules()) in run("info", "tickets.sortal").out
+    query = run("info", "tickets.sortal", "--queries", "--for-label", "cancellation").out
+    assert query.strip() == classifier.queries()["cancellation"]
+    assert "Rule: cancel" in run("explain", "tickets.sortal", "please cancel").out
+    assert run("info", model, "--rules").status == 2
+
+
+def test_knn_names_neighbours_by_the_files_ids(run, tickets_path, tickets):
+    run("train", tickets_path, "--method", "knn", "--no-tune", "--k", "3")
+    assert f"Like {tickets.ids[7]} (1.00" in run("explain", "tickets.sortal", tickets.texts[7]).out
+
+
+def test_a_workbooks_numbers_and_dates_stay_such(run, model):
+    frame = pl.DataFrame(
+        {
+            "text": ["late", "refund"],
+            "code": ["007", "8"],
+            "sum": [1.5, 0],
+            "n": [1, 2],
+            "at": [datetime(2020, 1, 2)] * 2,
+        }
+    )
+    frame.write_excel("in.xlsx")
+    assert run("predict", model, "in.xlsx", "-o", "out.xlsx").status == 0
+    assert (
+        pl.read_excel("out.xlsx").select(frame.columns).cast({"at": pl.Datetime}).rows()
+        == frame.rows()
+    )
+
+
+def test_a_model_never_replaces_a_data_file(run, tickets_path):
+    Path("other.csv").write_text("precious")
+    assert "in place of a data file" in run("train", tickets_path, "-o", "other.csv").err
+
+
+def test_errors_name_options_as_they_are_typed(run, tickets_path):
+    assert "--max-size must be" in run("train", tickets_path, "--max-size", "a_lot").err
+    assert "'a_lot'" in run("train", tickets_path, "--max-size", "a_lot").err

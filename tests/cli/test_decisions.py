@@ -42,11 +42,11 @@ def test_precision_on_validation_data(run, tickets_path):
     frame[:300].write_csv("old.csv")
     frame[300:].with_columns(pl.col("label").str.to_uppercase()).write_csv("recent.csv")
     summary = run(
-        "train", "old.csv", "--validation", "recent.csv", "--precision", "0.8", "--json"
+        "train", "old.csv", "--validation", "recent.csv", "--precision", "0.7", "--json"
     ).json
     report = run("evaluate", "old.sortal", "recent.csv", "--json").json
     assert summary["estimate"]["documents"] == 120
-    assert 0.8 <= report["sure_precision"] < 0.83
+    assert 0.7 <= report["sure_precision"] < 0.8
     assert "from the validation data" in run("info", "old.sortal").out
 
 

@@ -89,8 +89,17 @@ def test_the_label_cannot_be_the_text(table):
 
 
 def test_unused_text_is_pointed_out(table):
-    corpus = read(table("title,Inhalt,label", "short words kinds"))
+    corpus = read(table("text,Inhalt,label", "short words kinds"))
     assert corpus.notes == ["Did not use the text in 'Inhalt'. Repeat --text to name columns."]
+
+
+def test_a_title_or_a_weak_name_does_not_replace_the_text(table):
+    assert read(table("title,Inhalt,label", "short words kinds")).fields.columns == [
+        "title",
+        "Inhalt",
+    ]
+    with pytest.raises(InputError, match="could have its text in 'comment' or 'Inhalt'"):
+        read(table("comment,Inhalt,label", "short words kinds"))
 
 
 def test_a_blank_field_is_fine(table):

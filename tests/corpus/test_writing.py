@@ -46,7 +46,9 @@ def cells(batches, format):
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "xlsx"])
 def test_batches_make_one_table(format):
-    assert cells([FRAME, FRAME], format) == [FRAME.columns, *CELLS, *CELLS]
+    day = "2024-01-02 00:00:00" if format == "xlsx" else "2024-01-02"  # a workbook has real dates
+    rows = [[*row[:4], day, *row[5:]] for row in CELLS]
+    assert cells([FRAME, FRAME], format) == [FRAME.columns, *rows, *rows]
 
 
 def test_parquet_keeps_types_and_order():

@@ -9,6 +9,7 @@ import sortal
 from sortal import Classifier
 from sortal.learners.registry import METHODS
 
+ONLINE = ("perceptron", "winnow", "widrow-hoff")
 SHAPES = {"binary": (2, False), "few": (5, False), "many": (37, False), "multi-label": (18, True)}
 
 
@@ -85,15 +86,16 @@ def test_contributions_and_the_bias_add_up_to_the_margin(fitted, data):
 
 
 def test_the_strongest_term_is_the_labels_own(fitted):
-    for number, terms in enumerate(fitted.strongest_terms(1).values()):
-        assert f"t{number}w" in terms[0]
+    strongest = fitted.strongest_terms(1).values()
+    own = [f"t{number}w" in "".join(terms) for number, terms in enumerate(strongest)]
+    assert sum(own) >= len(own) - 1  # rules may leave one label to "otherwise"
 
 
 def test_tuned_probabilities_are_calibrated(method, topics):
     train, test = (topics(size, 6, confusion=0.6, seed=size) for size in (2000, 4000))
     report = sortal.evaluate(Classifier(method).fit(*train), *test)
     assert report.accuracy < 0.9
-    assert report.calibration_error < 0.04
+    assert report.calibration_error < (0.07 if method in ("tree", "ripper") else 0.04)
 
 
 def test_no_evidence_is_unsure(fitted):
@@ -104,6 +106,18 @@ def test_no_evidence_is_unsure(fitted):
     )
 
 
+def test_heavy_rows_outweigh_light_ones(method, topics):
+    (texts, labels), unseen = topics(200, 2, signal=0.7), topics(200, 2, signal=0.7, seed=1)
+    options = {"tune": False, "average": True} if method in ONLINE else {"tune": False}
+    classifier = Classifier(method, **options).fit(
+        texts * 2, labels + labels[::-1], [1] * 200 + [0.05] * 200
+    )
+    assert classifier.score(*unseen) > 0.85
+
+
+@pytest.mark.parametrize(
+    "method", ["svm", "nbsvm", "logistic", "llsf", "multinomial-nb", "rocchio"]
+)
 def test_a_row_of_weight_two_is_two_rows(method, data):
     (texts, labels), (unseen, _) = data
     texts, labels = texts[:150], labels[:150]

@@ -24,6 +24,7 @@ from sortal.measures.report import Answers, Report, measure
 _MANY_FOLDS, _MOST_WORK_FOR_MANY = 10, 12_000_000
 # A large corpus runs only as many folds as hold out about this many documents, and margins.
 _ENOUGH_DOCUMENTS, _MOST_MARGINS = 30_000, 30_000_000
+_TINY = 100
 _FEWEST_TO_VALIDATE = 30
 
 
@@ -47,9 +48,13 @@ def trial_by_folds(training: TrainingSet, recipe: Recipe) -> Trial | None:
     """On other folds than those that tuning chose on, whose luck would flatter the estimate."""
     rows, labels = np.arange(len(training.documents)), training.labels
     count = _MANY_FOLDS if training.work(recipe) <= _MOST_WORK_FOR_MANY else FOLDS
-    splits = training.splits(recipe, rows, count, deal=1)
-    if len(splits) < FOLDS:
+    if len(np.unique(training.corpus.groups)) < FOLDS:
         return None
+    if len(rows) < _TINY and not training.multilabel:
+        # Were a fold to take from one label and not another, that label would lose for being rarer.
+        sizes = labels.matrix.column_counts()
+        count = int(np.median(np.repeat(sizes, sizes)).clip(2, count))
+    splits = training.splits(recipe, rows, count, deal=1)
     enough = min(_ENOUGH_DOCUMENTS, _MOST_MARGINS // len(labels.names))
     splits = [
         Split(train, test[:: -(-len(test) // enough)])

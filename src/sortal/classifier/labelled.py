@@ -47,7 +47,8 @@ class Labelled(NamedTuple):
         unseen = [name for name, number in zip(names, numbers, strict=True) if number is None]
         if unseen and len(unseen) == len(names):
             raise InputError(
-                f"The model knows none of the labels {listing(unseen)}. Its own are {listing(known)}."
+                f"The model knows none of the labels {listing(unseen)}. "
+                f"Its own are {listing(known)}."
             )
         if unseen:
             _warn(f"Labels that the model never learned count as misses: {listing(unseen)}.")

@@ -55,7 +55,8 @@ class LearnedRules:
     def described(self, clause: int) -> str:
         """A rule, or a tree's whole path, with its record on the training documents."""
         tests = self._tests(clause)
-        return f"{written(joined('and', tests), RULES) if tests else 'otherwise'}  # {self._record(clause)}"
+        rule = written(joined("and", tests), RULES) if tests else "otherwise"
+        return f"{rule}  # {self._record(clause)}"
 
     def _record(self, clause: int) -> str:
         hits, misses = self._clauses.counts[clause].tolist()

@@ -61,7 +61,7 @@ class Model:
         return self.decider.decide(*self.judge(documents))
 
     def lead(self, label: int) -> Array:
-        """How the margins add up to a label's own or, with only one other label, its lead on that."""
+        """How the margins add up to a label's own or, of two labels, its lead on the other."""
         rival = -1.0 if self.form == "single" and len(self.labels) == 2 else 0.0
         return np.where(np.arange(len(self.labels)) == label, 1.0, rival)
 

@@ -50,8 +50,6 @@ class CrossValidation:
 
         def prepare(split: Split) -> _Fold:
             features, problem = training.prepare(recipe, split.train)
-            if problem.exclusive and not recipe.learner.main.gives_rules:
-                problem = _with_all_priors(problem, training.labels.matrix)
             unseen = features.matrix(split.test)
             evident = has_evidence(unseen, features.by_column(points))
             tested = np.isin(split.train, split.test) if recipe.leaves_one_out else None
@@ -83,14 +81,3 @@ class CrossValidation:
             training.weights[self.rows],
             training.class_weights(self._truth),
         )
-
-
-def _with_all_priors(problem: Problem, all_labels: Rows) -> Problem:
-    """Weigh the rows so that the labels have the shares that they have in the whole set.
-
-    A label with few documents is otherwise rarer just where one of them is tested, and an estimate
-    from ten documents falls far below chance.
-    """
-    seen, whole = problem.labels.column_counts(), all_labels.column_counts()
-    factors = whole / seen.clip(1) * (problem.labels.height / all_labels.height)
-    return replace(problem, row_weights=problem.row_weights * factors[problem.pairs[1]])

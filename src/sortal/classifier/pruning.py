@@ -10,7 +10,7 @@ from sortal.learners.linear import LinearModel
 
 
 def worthiest_terms(recipe: Recipe, features: Features, problem: Problem) -> Array:
-    """A mask of the columns that move the training margins most for their bytes, and fit the room."""
+    """A mask of the columns that move the training margins most for their bytes, and fit."""
     model = recipe.learner.main.fit(problem)
     assert isinstance(model, LinearModel)
     weights = model.term_weights()

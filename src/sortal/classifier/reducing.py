@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def selected(
     sets = np.array(
         [best_terms(s, count) for s in scores_by_label(reduction.filter, matrix, labels)]
     )
-    used = sets.any(axis=0)
+    used: Any = sets.any(axis=0)
     return features.keeping(used), sets[:, used].T
 
 

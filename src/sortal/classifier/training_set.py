@@ -63,12 +63,11 @@ class TrainingSet:
     def _by_label(self, class_weight: Any) -> Array:
         names = self.labels.names
         if class_weight == "balanced":
-            priors = self.priors
-            return (
-                (1 - priors).clip(priors.min()) / priors
-                if self.multilabel
-                else 1 / (len(names) * priors)
+            others = (
+                (1 - self.priors).clip(self.priors.min()) if self.multilabel else 1 / len(names)
             )
+            balanced: Array = others / self.priors
+            return balanced
         weights = np.ones(len(names))
         for label, weight in (class_weight or {}).items():
             weights[number_of(label, names)] = weight

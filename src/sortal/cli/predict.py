@@ -65,7 +65,7 @@ def predict(
         options.check_output(output, model, data)
     if data and " " in data.name and not data.exists():
         raise OptionError(
-            f"There is no file {data}. To label a text, pipe it in: echo TEXT | sortal predict MODEL"
+            f"There is no file {data}. To label a text, use: echo TEXT | sortal predict MODEL"
         )
     if not data and (text or id or sheet):
         raise OptionError("Standard input has a document a line, and no columns. Name a DATA file.")

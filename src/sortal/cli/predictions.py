@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 
-from sortal.classifier import explanation
 from sortal.classifier.classifier import Classifier
 from sortal.cli.terminal import fitted, percent, printable
 from sortal.corpus.documents import Documents, as_documents
@@ -74,6 +73,8 @@ def _json_lines(classifier: Classifier, batch: Batch, top: int, explain: bool) -
     def lines(chunk: Documents) -> list[str]:
         described = describe(model.decide(chunk))
         if explain:
+            from sortal.classifier import explanation
+
             for row in range(len(chunk)):
                 why = explanation.explain(model, chunk.take(slice(row, row + 1)), None)
                 described[row] += f', "explanation": {json.dumps(why.to_dict())}'
@@ -99,9 +100,10 @@ def _verdicts(classifier: Classifier, texts: Any) -> _Verdicts:
     def judge(decisions: Decisions) -> _Verdicts:
         chances = decisions.probabilities[np.arange(len(decisions.best)), decisions.best]
         no_label = (decisions.unsure == SURE) & ~decisions.assigned.any(axis=1)
-        confidence = np.where(no_label, None, chances.round(6).astype(object)).tolist()
+        confidence = chances.round(6).astype(object)
+        confidence[no_label] = None
         reasons = [REASONS[code] for code in decisions.unsure.tolist()]
-        return _Verdicts(decisions.label_lists(names), confidence, reasons)
+        return _Verdicts(decisions.label_lists(names), confidence.tolist(), reasons)
 
     pieces = classifier.map(lambda chunk: judge(classifier.model.decide(chunk)), texts)
     return _Verdicts(*(list(chain(*column)) for column in zip(*pieces, strict=True)))

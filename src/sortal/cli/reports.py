@@ -84,7 +84,7 @@ def print_training(model: "Model") -> None:
         _paragraph(f"Weakest labels, by F1: {', '.join(listed)}")
     if rare := sum(count < _FEWEST_TO_JUDGE for count in summary.label_counts):
         print(
-            f"{plural(rare, 'label')} with fewer than {_FEWEST_TO_JUDGE} documents may be learned poorly."
+            f"{plural(rare, 'label')} of under {_FEWEST_TO_JUDGE} documents may be learned poorly."
         )
 
 

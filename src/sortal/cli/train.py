@@ -165,7 +165,7 @@ def train(
     from sortal.corpus.formats import READERS
 
     started = perf_counter()
-    given = indexing.given_to(Classifier(), context) | {
+    given: dict[str, Any] = indexing.given_to(Classifier(), context) | {
         "class_weight": _class_weights(class_weight)
     }
     classifier = Classifier(**given)

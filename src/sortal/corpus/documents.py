@@ -191,7 +191,7 @@ class _Records(dict[str, Any]):
 
 
 def _chosen(named: dict[str, Any], fields: tuple[str, ...]) -> list[Any]:
-    # Strings have no field name to match, so a frame's only column stands for them, and they for it.
+    # Plain strings have no name to match, so any frame with just one column can stand for them.
     is_frame = not isinstance(named, _Records)
     if is_frame and len(named) == len(fields) == 1 and DEFAULT_FIELD in (*named, *fields):
         return [named[next(iter(named))]]

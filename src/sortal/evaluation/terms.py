@@ -36,7 +36,7 @@ def rank_terms(
     Reduction(one_of("select", select, FILTERS), scope)
     if scope == "local" or (scope and for_label is not None):
         raise OptionError(
-            "scope joins all labels' scores: max, sum or weighted-sum. For one label's own, name it instead."
+            "Give either one label, or a scope that joins all: max, sum or weighted-sum."
         )
     whole_number("top", top, 1)
     documents, targets, *_ = labelled(texts, labels)

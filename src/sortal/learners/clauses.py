@@ -56,7 +56,14 @@ class Clauses(Scorer):
 
     def deciding(self, matrix: Rows) -> Array:
         """[document, label]: the strongest clause that holds, or -1."""
-        return _match(*matrix[:3], *self.tests, self.labels, self.strengths, len(self.otherwise))
+        return _match(
+            *matrix[:3],
+            *self.tests[:4],
+            self.tests.width,
+            self.labels,
+            self.strengths,
+            len(self.otherwise),
+        )
 
     def margins(self, matrix: Rows) -> Array:
         clauses = self.deciding(matrix)

@@ -18,18 +18,21 @@ _NO_OFFSETS, _NO_GROUPS = np.empty(0, np.float32), np.empty(0, np.int64)
 def nearest(
     queries: Rows, postings: Rows, offsets: Array | None, k: int, groups: tuple[Array, Array] | None
 ) -> tuple[Array, Array]:
-    """[query, rank]: documents, or -1, and their products less their `offsets`. Ties go to the first.
+    """[query, rank]: documents, or -1, and their products less their `offsets`.
 
-    Without offsets only a positive product counts. A query finds no document of its own group.
+    Ties go to the earlier document. Without offsets only a positive product counts. A query finds
+    no document of its own group.
     """
     rows, terms = queries.coordinates()
     order = np.argsort(rows // LANES * postings.height + terms)
     bounds = np.append(queries.starts[::LANES], len(order))
     found = np.full((queries.height, k), -1, np.int64)
     scores = np.full((queries.height, k), 0 if offsets is None else -np.inf, np.float32)
+    offsets = _NO_OFFSETS if offsets is None else offsets
+    own_groups, all_groups = groups or (_NO_GROUPS, _NO_GROUPS)
     _search(
         bounds, terms[order], rows[order] % LANES, queries.values[order],
-        *postings[:4], _NO_OFFSETS if offsets is None else offsets, *(groups or (_NO_GROUPS,) * 2),
+        *postings[:4], offsets, own_groups, all_groups,
         lane_zeros(postings.width, LANES), lane_zeros(2, LANES), found, scores,
     )  # fmt: skip
     return found, scores

@@ -1,4 +1,4 @@
-"""The training documents as an inverted index, which finds a document's neighbours and polls them."""
+"""The training documents as an inverted index, which finds a document's neighbours."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -61,7 +61,7 @@ class Neighbours(Scorer):
     kind: ClassVar[str] = "neighbours"
 
     def margins(self, matrix: Rows, groups: tuple[Array, Array] | None = None) -> Array:
-        """`groups` numbers these and the training documents. None is a neighbour within its group."""
+        """`groups` numbers these and the training documents. A group's members do not meet."""
         margins = np.empty((matrix.height, self.labels.width))
         step = max(_CELLS_AT_ONCE // self.k, 1)
         for start in range(0, matrix.height, step):
@@ -96,7 +96,7 @@ class Neighbours(Scorer):
         return (squares / 2).astype(np.float32)
 
     def _shares(self, found: Found) -> Array:
-        """[document, label]: the share of the votes, in which a class weight multiplies those for."""
+        """[document, label]: the share of the votes. A class weight multiplies those in favour."""
         count, k = found.rows.shape
         voters = self.labels.take(found.rows.ravel()).packed()
         places, labels = voters.coordinates()

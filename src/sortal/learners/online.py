@@ -99,9 +99,10 @@ class WidrowHoff(_Online):
 
 @dataclass(frozen=True)
 class Winnow(_Online):
-    """Multiplies or divides the present terms' weights by 1 + rate on a mistake. The threshold is 1.
+    """Multiplies or divides the present terms' weights by 1 + rate on a mistake.
 
-    Balanced Winnow keeps a second, negative weight for each term, and moves it the other way.
+    The threshold is 1. Balanced Winnow keeps a second, negative weight for each term, and moves it
+    the other way.
     """
 
     rate: float = 0.2

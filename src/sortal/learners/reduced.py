@@ -1,4 +1,4 @@
-"""Any learner on reduced terms: a set of its own for each label, or features extracted from them."""
+"""Any learner on reduced terms: a set for each label, or features extracted from them."""
 
 from dataclasses import replace
 

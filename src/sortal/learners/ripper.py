@@ -5,6 +5,7 @@ Sets of documents are bit arrays, so a rule's cover is a few ANDs and its worth 
 
 import math
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from sortal.base.sparse import Rows
 from sortal.base.threads import parallel_map
 from sortal.learners.clauses import Clause, Clauses, Test, resampled_rows
 from sortal.learners.learner import Problem
-from sortal.learners.tree import RuleLearner
+from sortal.learners.tree import NAMING_SHARE, RuleLearner
 
 Rule = tuple[Test, ...]
 
@@ -24,7 +25,8 @@ Rule = tuple[Test, ...]
 _TELLING_TERMS, _COMMON_TERMS = 1500, 500
 _SURPLUS_BITS = 64  # rules are added until their description is this much longer than the shortest
 _REVISIONS = 2
-_FEWEST_TO_PRUNE, _FEWEST_TO_SPLIT = 12, 6  # documents; documents of the label
+_FEWEST_TO_SPLIT = 6  # documents of the label
+_WIDEST_SHORTENED = 5  # the first rules cover most, and are tried without their last tests
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Ripper(RuleLearner):
         def learn(label: int) -> list[Clause]:
             if label == default and len(labels) == 2:
                 return []
-            return _LabelRules(problem, postings, label, self.prune).clauses()
+            return _LabelRules(problem, postings, label, self).clauses()
 
         clauses = [c for found in parallel_map(learn, labels, problem.threads) for c in found]
         if not problem.exclusive:
@@ -53,23 +55,26 @@ class Ripper(RuleLearner):
 
 
 class _LabelRules:
-    def __init__(self, problem: Problem, postings: Rows, label: int, prune: bool) -> None:
+    def __init__(self, problem: Problem, postings: Rows, label: int, learner: Ripper) -> None:
         own = problem.has_label(label)
         rows = resampled_rows(problem, own, problem.emphasis[label])
         self._label, self._size = label, len(rows)
-        self._prune = prune and len(rows) >= _FEWEST_TO_PRUNE
+        self._prune = learner.prunes(len(rows))
+        self._tests = 2 * problem.matrix.width
         self._random = np.random.default_rng([problem.seed, label])
         self._terms = _candidates(problem, postings, own)
         bounds = np.searchsorted(rows, np.arange(len(own) + 1))
         self._bits = _bit_rows(*postings.take(self._terms)[:3], bounds)
         self._everything, self._positive = _packed(np.ones(len(rows), bool)), _packed(own[rows])
+        self._positives = self._split(self._everything)[0]
+        self._covers: dict[Rule, Array] = {(): self._everything}
 
     def clauses(self) -> list[Clause]:
         rules = self._extended([])
         for _ in range(_REVISIONS if self._prune else 0):
             for place in range(len(rules)):
                 rules[place] = self._revised(rules, place)
-            rules = self._extended(rules)
+            rules = self._shortened(self._extended(rules))
         return [
             Clause(
                 self._label,
@@ -91,8 +96,24 @@ class _LabelRules:
             shortest = min(shortest, length := self._description(rules))
             if self._prune and length > shortest + _SURPLUS_BITS:
                 break
-        for place in reversed(range(len(rules) if self._prune else 0)):
-            rules = min(rules[:place] + rules[place + 1 :], rules, key=self._description)
+        return self._trimmed(rules) if self._prune else rules
+
+    def _trimmed(self, rules: list[Rule]) -> list[Rule]:
+        """Without each rule, last first, that costs more bits than it saves."""
+        before = list(accumulate(map(self._cover, rules), np.bitwise_or, initial=self._union([])))
+        kept, after = [], before[0]
+        for place, rule in reversed(list(enumerate(rules))):
+            with_it = self._theory(rule) + self._mistakes(before[place + 1] | after)
+            if with_it < self._mistakes(before[place] | after):
+                kept, after = [rule, *kept], after | self._cover(rule)
+        return kept
+
+    def _shortened(self, rules: list[Rule]) -> list[Rule]:
+        """A shorter rule may be less precise, and still pay by making later ones needless."""
+        for rule in rules[:_WIDEST_SHORTENED]:
+            others = [other for other in rules if other != rule]
+            variants = [self._trimmed([rule[:length], *others]) for length in range(1, len(rule))]
+            rules = min([rules, *variants], key=self._description)
         return rules
 
     def _revised(self, rules: list[Rule], place: int) -> Rule:
@@ -120,24 +141,25 @@ class _LabelRules:
         return rule[: max(range(1, len(rule) + 1), key=worth)] if rule and held.any() else rule
 
     def _description(self, rules: list[Rule]) -> float:
-        """The bits to state the rules, halved for their redundancy, and then their mistakes."""
-        hits, misses = self._split(self._union(rules))
-        missed = self._split(self._everything)[0] - hits
-        theory = sum(math.log2(len(r) + 1) + _choices(2 * len(self._terms), len(r)) for r in rules)
-        return (
-            theory / 2
-            + _choices(hits + misses, misses)
-            + _choices(self._size - hits - misses, missed)
+        """The bits to state the rules, and then their mistakes."""
+        return sum(map(self._theory, rules)) + self._mistakes(self._union(rules))
+
+    def _theory(self, rule: Rule) -> float:
+        return NAMING_SHARE * (math.log2(len(rule) + 1) + _choices(self._tests, len(rule)))
+
+    def _mistakes(self, covered: Array) -> float:
+        hits, misses = self._split(covered)
+        return _choices(hits + misses, misses) + _choices(
+            self._size - hits - misses, self._positives - hits
         )
 
     def _cover(self, rule: Rule) -> Array:
-        if rule not in (covers := vars(self).setdefault("_covers", {(): self._everything})):
+        if rule not in (covers := self._covers):
             term, present = rule[-1]
             covers[rule] = self._cover(rule[:-1]) & (
                 self._bits[term] if present else ~self._bits[term]
             )
-        cover: Array = covers[rule]
-        return cover
+        return covers[rule]
 
     def _union(self, rules: list[Rule]) -> Array:
         union: Array = np.bitwise_or.reduce([self._everything * 0, *map(self._cover, rules)])

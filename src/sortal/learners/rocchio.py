@@ -13,7 +13,7 @@ from sortal.learners.linear import LinearModel, weight_table
 
 @dataclass(frozen=True)
 class Rocchio(Learner):
-    """beta * mean(the label's documents) - gamma * mean(the rest). Gamma 0 is the summed prototype."""
+    """beta * mean(the label's documents) - gamma * mean(the rest)."""
 
     beta: float = 16.0
     gamma: float = 4.0

@@ -1,4 +1,4 @@
-"""A decision tree on the presence of terms, grown by information gain and pruned as in C4.5."""
+"""A decision tree on the presence of terms, grown by information gain and then pruned."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,6 +14,9 @@ from sortal.learners.clauses import Clause, Clauses, Test, resampled_rows
 from sortal.learners.learner import Learner, Problem
 
 _CONFIDENCE = 0.25
+# Naming a term is charged at half price, as in RIPPER, since many terms would serve alike.
+NAMING_SHARE = 0.5
+_FEWEST_TO_PRUNE = 12  # documents
 # A node's columns: the term tested or -1, its first child (term present; the next is absent), its
 # documents, their commonest class, and how many have that.
 _TERM, _CHILD, _SIZE, _CLASS, _HITS = range(5)
@@ -39,6 +42,9 @@ class RuleLearner(Learner):
     def __post_init__(self) -> None:
         vars(self)["prune"] = flag("prune", self.prune)
 
+    def prunes(self, documents: int) -> bool:
+        return self.prune and documents >= _FEWEST_TO_PRUNE
+
 
 @dataclass(frozen=True)
 class Tree(RuleLearner):
@@ -50,8 +56,10 @@ class Tree(RuleLearner):
         def leaves(rows: Array, classes: Array, count: int) -> Iterator[Clause]:
             sizes = np.arange(len(rows) + 1.0)
             entropies = sizes * np.log(sizes.clip(1))
-            nodes = _grow(*matrix[:3], *postings[:3], rows, classes, count, entropies)
-            return _paths(_pruned(nodes) if self.prune else nodes)
+            nodes, surprises = _grow(*matrix[:3], *postings[:3], rows, classes, count, entropies)
+            return _paths(
+                _pruned(nodes, surprises, matrix.width) if self.prunes(len(rows)) else nodes
+            )
 
         def own_tree(label: int) -> list[Clause]:
             own = problem.has_label(label)
@@ -67,16 +75,22 @@ class Tree(RuleLearner):
         return Clauses.of([clause for tree in trees for clause in tree], problem)
 
 
-def _pruned(nodes: Array) -> Array:
-    """Make a leaf of each node whose pessimistic count of errors is no more than its leaves'."""
+def _pruned(nodes: Array, surprises: Array, terms: int) -> Array:
+    """Keep a subtree only if it passes C4.5's pessimistic count of errors, and pays for its terms.
+
+    Among so many terms, some fit any handful of documents by chance, which C4.5 does not allow for.
+    So the labels' surprise, in nats, must fall by more than it takes to name the terms tested.
+    """
     from scipy.special import betaincinv
 
     sizes, hits = nodes[:, _SIZE], nodes[:, _HITS]
     errors = (sizes * betaincinv(sizes - hits + 1, hits, 1 - _CONFIDENCE)).tolist()
+    lengths, naming = surprises.tolist(), NAMING_SHARE * np.log(terms)
     for node in np.flatnonzero(nodes[:, _TERM] >= 0)[::-1].tolist():  # children come after parents
         child = nodes[node, _CHILD]
-        if (below := errors[child] + errors[child + 1]) < errors[node]:
-            errors[node] = below
+        below = errors[child] + errors[child + 1], lengths[child] + lengths[child + 1] + naming
+        if below[0] < errors[node] and below[1] < lengths[node]:
+            errors[node], lengths[node] = below
         else:
             nodes[node, _TERM] = -1
     return nodes
@@ -107,8 +121,8 @@ def _grow(
     classes: Array,
     class_count: int,
     entropies: Array,
-) -> Array:
-    """The nodes. `entropies[n]` is n log n, and `rows` is reordered.
+) -> tuple[Array, Array]:
+    """The nodes, and their labels' surprise. `entropies[n]` is n log n, and `rows` is reordered.
 
     Most documents lack any one term, so the counts for the absent side are what remains when the
     present side is taken away. Only the present side is counted afresh.
@@ -117,6 +131,7 @@ def _grow(
     nodes, spans = np.empty((2 * len(rows), 5), np.int64), np.empty((len(rows), 3), np.int64)
     counts, frequencies = np.zeros((width, class_count), np.int32), np.zeros(width, np.int32)
     totals, candidates = np.zeros(class_count, np.int64), np.empty(width, np.int32)
+    surprises = np.empty(2 * len(rows))
     marks = np.zeros(len(starts), np.int64)
     spans[0, 0], spans[0, 1], spans[0, 2], waiting, made = 0, 0, len(rows), 1, 1
     while waiting:
@@ -132,8 +147,9 @@ def _grow(
                 frequencies[term] += 1
                 counts[term, classes[row]] += 1
         while low < high:
-            commonest = 0
+            commonest, surprises[node] = 0, entropies[high - low]
             for each in range(class_count):
+                surprises[node] -= entropies[totals[each]]
                 commonest = each if totals[each] > totals[commonest] else commonest
             best = -1
             if totals[commonest] < high - low:
@@ -160,7 +176,7 @@ def _grow(
                     frequencies[uint64(columns[uint64(at)])] -= 1
                     counts[uint64(columns[uint64(at)]), classes[row]] -= 1
             low = middle
-    return nodes[:made]
+    return nodes[:made], surprises[:made]
 
 
 @inlined

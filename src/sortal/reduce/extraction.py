@@ -11,9 +11,9 @@ _CLUSTERING_ROUNDS, _TERMS_AT_ONCE = 8, 8192
 
 
 def latent_dimensions(matrix: Rows, count: int, seed: int) -> Array:
-    """[term, dimension]: the leading right singular vectors, by randomised SVD (Halko et al., 2011).
+    """[term, dimension]: the leading right singular vectors, and zeros beyond the matrix's rank.
 
-    Beyond the matrix's rank they are zero.
+    They come from a randomised SVD (Halko, Martinsson and Tropp, 2011).
     """
     weights = matrix.to_scipy()
     size = min(count + _SPARE_DIMENSIONS, matrix.height)

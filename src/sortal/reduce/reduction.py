@@ -53,7 +53,7 @@ class Reduction:
 
     @property
     def filter(self) -> str | None:
-        """The filter in use. `features_kept` alone selects by document frequency, and 0 keeps all."""
+        """`features_kept` alone selects by document frequency, and 0 keeps all."""
         if self.select == "wrapper" or self.features_kept == 0:
             return None
         return self.select or ("document-frequency" if self.features_kept else None)

@@ -32,7 +32,7 @@ def wrapper_selection(
     """Drop the least useful terms, `step` at a time, and give the mask that scored best.
 
     A step below 1 is a share of the terms left. `attempt` trains on a mask of terms, and gives its
-    score on validation data and each of those terms' usefulness. Of equal scores the smaller set wins.
+    score on validation data and each of those terms' usefulness. A tie goes to the smaller set.
     """
     sizes = [terms]
     while (size := sizes[-1] - max(int(step * sizes[-1] if step < 1 else step), 1)) >= 1:

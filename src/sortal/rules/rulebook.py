@@ -67,7 +67,7 @@ class RuleBook:
         return [next(iter(given), self.otherwise) for given in labels]
 
     def _spelled(self, terms: list[str]) -> tuple[dict[str, str], int]:
-        """Each term as the index spells it, and the most tokens in any. Stems are not stemmed again."""
+        """Each term as the index spells it, but not stemmed again; and the most tokens in any."""
         if self.terms.tokenizer:
             return dict(zip(terms, terms, strict=True)), self.terms.orders[1]
         tokens = Terms(lowercase=self.terms.lowercase).tokens(as_documents(terms))
