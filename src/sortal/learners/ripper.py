@@ -101,7 +101,8 @@ class _LabelRules:
     def _trimmed(self, rules: list[Rule]) -> list[Rule]:
         """Without each rule, last first, that costs more bits than it saves."""
         before = list(accumulate(map(self._cover, rules), np.bitwise_or, initial=self._union([])))
-        kept, after = [], before[0]
+        kept: list[Rule] = []
+        after = before[0]
         for place, rule in reversed(list(enumerate(rules))):
             with_it = self._theory(rule) + self._mistakes(before[place + 1] | after)
             if with_it < self._mistakes(before[place] | after):
