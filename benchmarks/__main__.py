@@ -20,7 +20,6 @@ RATIOS = (
     ("Plain SVM, fit", "plain", "Vowpal Wabbit", "fit"),
     ("Plain SVM, predict", "plain", "scikit-learn", "predict"),
     ("Plain SVM, predict", "plain", "fastText", "predict"),
-    ("Default, fit with all its tuning", "default", "scikit-learn", "fit"),
     ("Default, predict", "default", "scikit-learn", "predict"),
     ("Default, predict", "default", "fastText", "predict"),
     ("Default, one short text", "default", "scikit-learn", "one"),
@@ -55,6 +54,17 @@ def ratio_rows(results: Results) -> Iterable[list[str]]:
             yield [title, peer, *cells, f"**{geometric_mean(ratios.values()):.1f}**"]
 
 
+def print_default_fit(results: Results) -> None:
+    """Summed, since a small corpus is tuned more thoroughly and still takes only seconds."""
+    if all({"default", "scikit-learn"} <= figures.keys() for figures in results.values()):
+        ours, theirs = (
+            sum(figures[name].get("fit", 0) for figures in results.values())
+            for name in ("default", "scikit-learn")
+        )
+        print(f"\nAll default fits, with their tuning: {ours:.1f} s.", end=" ")
+        print(f"One scikit-learn fit of each: {theirs:.1f} s.")
+
+
 def figure_rows(results: Results, needs: str, template: str) -> Iterable[list[str]]:
     for name in CONTENDERS:
         found = [figures.get(name, {}) for figures in results.values()]
@@ -80,6 +90,7 @@ def main() -> None:
     }
     header = ["Work", "Peer", *corpora, "Geometric mean"]
     print_table(f"Times as fast as the peer, on {CORES} cores", header, ratio_rows(results))
+    print_default_fit(results)
     for title, needs, template in (
         (
             "Micro-F1 (accuracy, for one label each) / macro-F1",

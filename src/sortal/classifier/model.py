@@ -66,8 +66,8 @@ class Model:
         return np.where(np.arange(len(self.labels)) == label, 1.0, rival)
 
     def in_fixed_order(self) -> "Model":
-        index, columns = self.index.in_fixed_order()
-        return replace(self, index=index, scorer=self.scorer.take(columns))
+        orders, columns = self.index.fixed_order()
+        return replace(self, index=self.index.reordered(orders), scorer=self.scorer.take(columns))
 
     def with_cut(self, min_confidence: float | None) -> "Model":
         """The model under another confidence cut. Its estimate was for the old one, so it goes."""

@@ -44,12 +44,13 @@ def file_size(model: Model) -> FileSize:
 
 
 def _contents(model: Model) -> container.Contents:
-    model = model.in_fixed_order()
-    settings, own = model.scorer.stored()
+    orders, columns = model.index.fixed_order()
+    settings, own = model.scorer.take(columns).stored()
     sections = prefixed("scorer", own)
-    for block in model.index.blocks:
-        text, _, lengths = block.vocabulary.spellings
-        counts = {"lengths": narrow(lengths), "frequencies": narrow(block.weigher.frequencies)}
+    for block, order in zip(model.index.blocks, orders, strict=True):
+        text, _, lengths = block.vocabulary.spellings.take(order).packed()
+        frequencies = block.weigher.frequencies[order]
+        counts = {"lengths": narrow(lengths), "frequencies": narrow(frequencies)}
         sections |= prefixed(block.name, {"spellings": text[:-PADDING]} | counts)
     decider, calibration = model.decider, model.decider.calibration
     if decider.thresholds is not None:

@@ -87,9 +87,9 @@ def check_options(options: Mapping[str, Any], has_validation: bool = False) -> N
 def method_of(options: Mapping[str, Any]) -> str:
     """The learner in play. Tuning can turn nbsvm's scaling down to none, which is the plain SVM."""
     method: str = options["method"]
-    return (
-        method if method != "auto" else "nbsvm" if options["tune"] and not options["lsi"] else "svm"
-    )
+    if method != "auto":
+        return method
+    return "nbsvm" if options["tune"] and not options["lsi"] else "svm"
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -41,12 +41,8 @@ def train(options: Mapping[str, Any], data: Labelled, validation: Labelled | Non
     whole = model = _model(training, recipe, options, validation)
     while (size := file_size(model)).total > limit:
         # Aim a little low: the estimate in the header changes size with the model.
-        room = (
-            min(size.terms, recipe.term_bytes or size.terms)
-            - (size.total - limit)
-            - limit // 200
-            - 256
-        )
+        excess = size.total - limit + limit // 200 + 256
+        room = min(size.terms, recipe.term_bytes or size.terms) - excess
         if room < 100 + len(model.labels):
             raise OptionError(
                 f"max_size leaves no room for terms: the rest is {size.total - size.terms:,} bytes."

@@ -15,92 +15,27 @@ import numpy as np
 from sortal.base import progress
 from sortal.base.arrays import Array
 from sortal.classifier.out_of_fold import CrossValidation
-from sortal.classifier.recipe import CHARACTER_ORDER, Recipe, given_options, method_of, recipe_for
+from sortal.classifier.recipe import Recipe, method_of, recipe_for
+from sortal.classifier.search_space import search_space
 from sortal.classifier.training_set import FOLDS, Split, TrainingSet
 from sortal.decide.policy import HeldOut
-from sortal.index.options import word_share_applies
 from sortal.learners.blend import Blend, log_priors
 from sortal.learners.learner import Ladder
 from sortal.learners.naive_bayes import MultinomialNb
-from sortal.learners.registry import learner_class
 from sortal.measures.merit import is_better, merits
-from sortal.reduce.reduction import Reduction
 
-# Character n-grams pay where texts are short or few. Otherwise they mostly cost time and room.
-_SHORT_TEXT, _MOST_SHORT_TEXT, _MOST_LONG_TEXT = 300, 100_000_000, 2_000_000
-# Terms of one document help a little, and are kept while the model stays small.
-_SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS, _MOST_WEIGHTS = 500_000, 16_000_000, 128_000_000
 # The work of one trial, in entries times blocks of labels, and the least sample worth trying on.
 _TRIAL_WORK, _LEAST_SAMPLE = 30_000_000, 4000
 
-_USUAL_WEIGHTING = {"tf": "log", "idf": "smooth", "normalize": True}
-_WORD_SHARES = Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5)
-_TF, _IDF = Ladder(("log", "binary"), "log"), Ladder(("smooth", "none"), "smooth")
-_SHARES_KEPT = Ladder((0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), 0.1)
 _BLENDED = MultinomialNb(alpha=0.05)
 _BLEND_SHARES = Ladder((0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0), 0.2)  # of the main margins' spread
 _UNEVEN_PRIORS = 0.25  # the spread of their logarithms
 _PRIOR_SHARES = Ladder((-0.4, -0.3, -0.2, -0.1, -0.05, 0.0, 0.05, 0.1, 0.2), 0.0)
 
 
-def _starting_point(
-    training: TrainingSet, options: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, Ladder]]:
-    """The settings to try first, and the ladders of those that may move, in the order to climb."""
-    method, given = method_of(options), given_options(options)
-    kind, sizes = learner_class(method), training.documents.sizes
-    short = sizes.mean() <= _SHORT_TEXT
-    few = sizes.sum() <= (_MOST_SHORT_TEXT if short else _MOST_LONG_TEXT)
-    # Characters would bring back what the user's own tokenizer or stop words leave out.
-    allowed = few and not {"tokenizer", "stop_words"} & given.keys()
-    characters = (0, CHARACTER_ORDER) if allowed else (0,)
-    weighting = kind.indexing if kind.indexing_is_fixed else _USUAL_WEIGHTING
-    usual = {"ngrams": 2, "char_ngrams": characters[-1], "punctuation": True}
-    start = {**usual, **weighting, **kind.tuned, **given}
-    settled = (
-        given.keys() | kind.tuned.keys() | (weighting.keys() if kind.indexing_is_fixed else set())
-    )
-    if given.get("collocations"):  # which compares phrases with the words of their own block
-        start["ngrams"] = given.get("ngrams", 2)
-        settled |= {"ngrams", *(() if start["char_ngrams"] else ["word_share"])}
-    reduction = Reduction(**{k: v for k, v in given.items() if k in vars(Reduction())})
-
-    ladders: dict[str, Ladder] = {}
-    if reduction.filter and reduction.select:
-        ladders["features_kept"] = _SHARES_KEPT
-    elif kind.drowns_in_terms and training.multilabel and not given.keys() & vars(reduction).keys():
-        start["select"], ladders["features_kept"] = "chi-square", _SHARES_KEPT
-    if not start["normalize"]:  # no share can then quieten a block, so each is tried by itself
-        ladders |= {"ngrams": Ladder((1, 2), 2), "char_ngrams": Ladder(characters, 0)}
-    elif word_share_applies(start) and "tokenizer" not in given:
-        shares = _WORD_SHARES
-        if {"ngrams", "char_ngrams"} & given.keys():  # a share of 1 would drop what was asked for
-            shares = shares._replace(values=shares.values[:-1])
-        ladders["word_share"] = shares
-    ladders |= {"idf": _IDF} if short else {"tf": _TF, "idf": _IDF}  # short texts repeat little
-    own = list(kind.ladders.items())
-    ladders = dict([*own[:1], *ladders.items(), *own[1:]])
-    settled |= recipe_for(method, start).learner.main.unused_options()
-    ladders = {name: ladder for name, ladder in ladders.items() if name not in settled}
-    settings = start | {name: ladder.start for name, ladder in ladders.items()}
-    if "min_df" not in given:
-        settings["min_df"] = _min_df(training, recipe_for(method, settings))
-    return settings, ladders
-
-
-def _min_df(training: TrainingSet, recipe: Recipe) -> int:
-    weighers = training.corpus.features(recipe.blocks).weighers
-    frequencies = np.concatenate([weigher.frequencies for weigher in weighers])
-    labels = len(training.labels.names)
-    if len(frequencies) <= min(_SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS // labels):
-        return 1
-    at_least = np.cumsum(np.bincount(frequencies, minlength=3)[::-1])[::-1]
-    return max(min(2, int(frequencies.max())), int(np.sum(at_least > _MOST_WEIGHTS // labels)))
-
-
 def tune(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
     method = method_of(options)
-    settings, ladders = _starting_point(training, options)
+    settings, ladders = search_space(training, options)
     splits = _search_splits(training, recipe_for(method, settings))
     if not splits:
         return recipe_for(method, settings)

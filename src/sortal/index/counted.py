@@ -104,7 +104,7 @@ class CountedCorpus:
         Stock phrases ("Okay.") recur in real use too, so they go alone. But where long texts are
         copied as well, the data has been padded with copies, and no phrase is trusted.
         """
-        hashes, sizes = self._fingerprints
+        hashes, sizes = self._own_fingerprints
         _, firsts, members = np.unique(hashes, return_index=True, return_inverse=True)
         groups, long = firsts[members], sizes > 2 * _STOCK_PHRASE_BYTES
         if np.sum(long & (groups != np.arange(len(groups)))) <= _PADDED_SHARE * np.sum(long):
@@ -115,11 +115,11 @@ class CountedCorpus:
     def has_copies_of(self, documents: Documents) -> Array:
         """Which of some other documents are here too, stock phrases aside."""
         hashes, sizes = _fingerprints(documents, self._threads)
-        copies: Array = np.isin(hashes, self._fingerprints[0]) & (sizes > _STOCK_PHRASE_BYTES)
+        copies: Array = np.isin(hashes, self._own_fingerprints[0]) & (sizes > _STOCK_PHRASE_BYTES)
         return copies
 
     @cached_property
-    def _fingerprints(self) -> tuple[Array, ...]:
+    def _own_fingerprints(self) -> tuple[Array, ...]:
         return _fingerprints(self.documents, self._threads)
 
 

@@ -71,20 +71,28 @@ class Index:
         rules = [replace(block.terms, orders=(1, 1)) for block in self.blocks]
         return [own != before for own, before in zip(rules, [None, *rules], strict=False)]
 
-    def in_fixed_order(self) -> tuple["Index", Array]:
-        """The index with its terms by frequency and then hash, and each column's old number.
+    def fixed_order(self) -> tuple[list[Array], Array]:
+        """Each block's terms by frequency and then hash, and the same as the index's columns.
 
         In the order first met, the word pairs would spell out the training texts.
         """
-        blocks, columns = [], []
-        for block, first in zip(self.blocks, self.first_columns, strict=True):
-            frequencies, by_hash = block.weigher.frequencies, np.argsort(block.vocabulary.hashes)
-            order = by_hash[np.argsort(-frequencies[by_hash], kind="stable")]
-            vocabulary = Vocabulary(block.vocabulary.spellings.take(order))
-            weigher = replace(block.weigher, frequencies=frequencies[order])
-            blocks.append(replace(block, vocabulary=vocabulary, weigher=weigher))
-            columns.append(first + order)
-        return replace(self, blocks=tuple(blocks)), np.concatenate(columns)
+        orders = []
+        for block in self.blocks:
+            by_hash = np.argsort(block.vocabulary.hashes).astype(np.int32)
+            orders.append(by_hash[np.argsort(-block.weigher.frequencies[by_hash], kind="stable")])
+        columns = (first + own for first, own in zip(self.first_columns, orders, strict=True))
+        return orders, np.concatenate(list(columns))
+
+    def reordered(self, orders: list[Array]) -> "Index":
+        blocks = (
+            replace(
+                block,
+                vocabulary=Vocabulary(block.vocabulary.spellings.take(order)),
+                weigher=replace(block.weigher, frequencies=block.weigher.frequencies[order]),
+            )
+            for block, order in zip(self.blocks, orders, strict=True)
+        )
+        return replace(self, blocks=tuple(blocks))
 
     def feature_names(self) -> list[str]:
         """Each column's term. Character n-grams that come after words are marked "chars:"."""

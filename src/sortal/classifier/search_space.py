@@ -1,0 +1,99 @@
+"""Where tuning starts, and which settings it may move."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sortal.classifier.recipe import CHARACTER_ORDER, Recipe, given_options, method_of, recipe_for
+from sortal.classifier.training_set import TrainingSet
+from sortal.index.options import DEFAULTS, word_share_applies
+from sortal.learners.learner import Ladder, Learner
+from sortal.learners.registry import learner_class
+from sortal.reduce.reduction import Reduction
+
+# Character n-grams pay where texts are short or few. Otherwise they mostly cost time and room.
+_SHORT_TEXT, _MOST_SHORT_TEXT, _MOST_LONG_TEXT = 300, 100_000_000, 2_000_000
+# Terms of one document help a little, and are kept while the model stays small.
+_SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS, _MOST_WEIGHTS = 500_000, 16_000_000, 128_000_000
+
+_USUAL_WEIGHTING = {name: DEFAULTS[name] for name in ("tf", "idf", "normalize")}
+_WORD_SHARES = Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5)
+_TF, _IDF = Ladder(("log", "binary"), "log"), Ladder(("smooth", "none"), "smooth")
+_SHARES_KEPT = Ladder((0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), 0.1)
+
+Settings = dict[str, Any]
+
+
+def search_space(
+    training: TrainingSet, options: Mapping[str, Any]
+) -> tuple[Settings, dict[str, Ladder]]:
+    """The settings to try first, and the ladders of those that may move, in the order to climb."""
+    method, given = method_of(options), given_options(options)
+    kind = learner_class(method)
+    fixed = dict(kind.indexing if kind.indexing_is_fixed else {}) | dict(kind.tuned) | given
+    start = _usual_settings(training, kind, given) | fixed
+    if given.keys() & {"collocations", "word_share"} and "ngrams" not in given:
+        start["ngrams"] = 2  # even for a method that would go without pairs
+    recipe = recipe_for(method, start)
+
+    own = list(kind.ladders.items())
+    ladders = dict([*own[:1], *_term_ladders(training, recipe, start, given).items(), *own[1:]])
+    settled = fixed.keys() | recipe.learner.main.unused_options()
+    ladders = {name: ladder for name, ladder in ladders.items() if name not in settled}
+    settings = start | {name: ladder.start for name, ladder in ladders.items()}
+    if "min_df" not in given:
+        settings["min_df"] = _min_df(training, recipe_for(method, settings))
+    return settings, ladders
+
+
+def _usual_settings(training: TrainingSet, kind: type[Learner], given: Settings) -> Settings:
+    most = _MOST_SHORT_TEXT if _is_short(training) else _MOST_LONG_TEXT
+    # Characters would bring back what the user's own tokenizer or stop words leave out.
+    allowed = (
+        training.documents.sizes.sum() <= most and not {"tokenizer", "stop_words"} & given.keys()
+    )
+    usual = {"ngrams": 2, "char_ngrams": CHARACTER_ORDER * bool(allowed), "punctuation": True}
+    reduces = given.keys() & vars(Reduction()).keys()
+    selects = kind.drowns_in_terms and training.multilabel and not reduces
+    return usual | _USUAL_WEIGHTING | ({"select": "chi-square"} if selects else {})
+
+
+def _term_ladders(
+    training: TrainingSet, recipe: Recipe, start: Settings, given: Settings
+) -> dict[str, Ladder]:
+    ladders = {}
+    if recipe.reduction.select and recipe.reduction.filter:
+        ladders["features_kept"] = _SHARES_KEPT
+    # Collocations compare phrases with the words of their own block, so those must stay together.
+    together = recipe.reduction.collocations
+    if not start["normalize"]:  # no share can then quieten a block, so each is tried by itself
+        ladders |= {} if together else {"ngrams": Ladder((1, 2), 2)}
+        ladders["char_ngrams"] = Ladder((0, CHARACTER_ORDER) if start["char_ngrams"] else (0,), 0)
+    elif (
+        word_share_applies(start)
+        and "tokenizer" not in given
+        and (start["char_ngrams"] or not together)
+    ):
+        # A share of 1 would drop a block, which the user may have asked for.
+        asked = {"ngrams", "char_ngrams"} & given.keys()
+        ladders["word_share"] = _WORD_SHARES._replace(
+            values=_WORD_SHARES.values[: -1 if asked else None]
+        )
+    if not _is_short(training):  # short texts repeat little
+        ladders["tf"] = _TF
+    return ladders | {"idf": _IDF}
+
+
+def _is_short(training: TrainingSet) -> bool:
+    return bool(training.documents.sizes.mean() <= _SHORT_TEXT)
+
+
+def _min_df(training: TrainingSet, recipe: Recipe) -> int:
+    weighers = training.corpus.features(recipe.blocks).weighers
+    frequencies = np.concatenate([weigher.frequencies for weigher in weighers])
+    labels = len(training.labels.names)
+    if len(frequencies) <= min(_SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS // labels):
+        return 1
+    at_least = np.cumsum(np.bincount(frequencies, minlength=3)[::-1])[::-1]
+    return max(min(2, int(frequencies.max())), int(np.sum(at_least > _MOST_WEIGHTS // labels)))
