@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 CORPORA ?= ../shared/corpora
 
-.PHONY: demo test lint quality bench clean
+.PHONY: demo test bounds lint quality bench clean
 
 demo: .venv/.sortal
 	@mkdir -p build
@@ -14,6 +14,10 @@ demo: .venv/.sortal
 
 test: .venv/.dev
 	$(BIN)/pytest
+
+# Kernels are compiled afresh, and an index out of range raises an error.
+bounds: .venv/.dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(addprefix tests/,index learners reduce decide classifier test_bounds.py)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,10 +1,17 @@
+import io
+import json
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
+import xlsxwriter
 from hypothesis import settings
 
 import sortal
+from sortal import cli
+from sortal.corpus.table import Source
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -53,3 +60,69 @@ def topics():
         return texts, answers
 
     return make
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
+        return Outcome(cli.run(list(map(str, arguments))), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory, tickets_path):
+    path = tmp_path_factory.mktemp("model") / "tickets.sortal"
+    assert cli.run(["train", str(tickets_path), "-o", str(path)]) == 0
+    return path
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a file below `tmp_path`, exactly as given."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """Write a workbook with a sheet of rows for each keyword."""
+
+    def workbook(**sheets):
+        path = tmp_path / "book.xlsx"
+        with xlsxwriter.Workbook(path) as book:
+            for name, rows in sheets.items():
+                sheet = book.add_worksheet(name)
+                for number, row in enumerate(rows):
+                    sheet.write_row(number, 0, row)
+        return path
+
+    return workbook
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(Source, "batch_bytes", 500)

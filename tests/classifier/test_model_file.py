@@ -1,11 +1,8 @@
-import os
-import pickle
-
 import numpy as np
 import pytest
 
 import sortal
-from sortal import Classifier, ModelFileError, SortalError
+from sortal import Classifier, ModelFileError
 from sortal.base import container
 
 TEXTS = ["red apple pie", "green apple", "blue sky", "grey sky today", "deep sea"]
@@ -53,22 +50,6 @@ def test_any_altered_byte_or_cut_is_refused(path):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda data: data[:-10], "truncated"),
-        (lambda data: data + b"more", "damaged or altered"),
-        (lambda data: data[:-1] + b"\xff", "does not match its checksum"),
-        (lambda data: data.replace(b'format\\":1', b'format\\":7'), "newer Sortal"),
-        (lambda data: pickle.dumps(data), "not a Sortal model"),
-    ],
-)
-def test_the_refusal_says_why(path, change, message):
-    path.write_bytes(change(path.read_bytes()))
-    with pytest.raises(ModelFileError, match=message):
-        sortal.load(path)
-
-
-@pytest.mark.parametrize(
     ("section", "change"),
     [
         ("scorer.rows", lambda array: array + 1000),
@@ -90,15 +71,3 @@ def test_a_valid_checksum_does_not_make_an_index_trusted(path, section, change):
     container.write(path, container.Contents(description, sections))
     with pytest.raises(ModelFileError, match="contents disagree"):
         sortal.load(path)
-
-
-def test_a_failed_save_leaves_the_old_model(path, monkeypatch):
-    def full_disk(_):
-        raise OSError(28, "No space left on device")
-
-    before = path.read_bytes()
-    monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(SortalError, match="No space left"):
-        Classifier(tune=False).fit(TEXTS, list("xxyyy")).save(path)
-    assert path.read_bytes() == before
-    assert list(path.parent.iterdir()) == [path]

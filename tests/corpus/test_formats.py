@@ -125,9 +125,10 @@ def test_plain_text_is_a_document_a_line(write, small_batches):
     assert batches[-1].ids[-1] == len(lines) - 1
 
 
-def test_lines_lack_a_models_fields(write):
-    with pytest.raises(InputError, match="lacks 'subject' and 'body'"):
-        next(read_batches(write("t.txt", "words\n"), known_fields=["subject", "body"]))
+def test_a_line_is_the_body_of_a_models_fields(write):
+    (batch,) = read_batches(write("t.txt", "words\n"), known_fields=["subject", "body"])
+    assert batch.texts == [{"subject": "", "body": "words"}]
+    assert "has no 'subject'" in batch.notes[0]
 
 
 @pytest.mark.parametrize("ending", ["csv", "jsonl", "json", "txt", "parquet", "xlsx"])

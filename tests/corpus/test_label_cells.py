@@ -1,10 +1,17 @@
+from types import SimpleNamespace
+
 import polars as pl
 import pytest
 
 from sortal.base.errors import InputError, OptionError
 from sortal.corpus.reading import read
+from sortal.corpus.schema import Schema
 
 SETS = [["a", "b"], ["a"], ["b", "c"], [], ["c", "a"]]
+
+
+def knowing(labels, multilabel=None):
+    return SimpleNamespace(schema=Schema((), labels, multilabel))
 
 
 @pytest.fixture
@@ -24,8 +31,8 @@ def test_spellings_merge_into_the_commonest(cells):
 
 
 def test_a_models_spellings_win(cells):
-    assert cells(["spam", "spam", "new"], known_labels=["SPAM"]).labels == ["SPAM", "SPAM", "new"]
-    assert cells(["us", "US"], known_labels=["US", "us"]).labels == ["us", "US"]
+    assert cells(["spam", "spam", "new"], like=knowing(["SPAM"])).labels == ["SPAM", "SPAM", "new"]
+    assert cells(["us", "US"], like=knowing(["US", "us"])).labels == ["us", "US"]
 
 
 @pytest.mark.parametrize(
@@ -103,15 +110,13 @@ def test_doubt(cells, labels):
 
 def test_a_model_settles_the_form(cells):
     known = ["a", "b", "c, d"]
-    corpus = cells(
-        ["A|b", "c, d", "a, new", "x|y", "x, y", ""], known_labels=known, multilabel=True
-    )
+    corpus = cells(["A|b", "c, d", "a, new", "x|y", "x, y", ""], like=knowing(known, True))
     assert corpus.labels == [["a", "b"], ["c, d"], ["a", "new"], ["x", "y"], ["x, y"], []]
-    assert cells(["a", "b"], known_labels=known, multilabel=True).labels == [["a"], ["b"]]
-    assert cells(["a|b", "a", "b"], multilabel=False).labels == ["a|b", "a", "b"]
-    assert cells([["a"], ["b"]], multilabel=False).labels == ["a", "b"]
+    assert cells(["a", "b"], like=knowing(known, True)).labels == [["a"], ["b"]]
+    assert cells(["a|b", "a", "b"], like=knowing([], False)).labels == ["a|b", "a", "b"]
+    assert cells([["a"], ["b"]], like=knowing([], False)).labels == ["a", "b"]
     with pytest.raises(InputError, match="several labels in row 2, but the model is single-label"):
-        cells([["a"], ["a", "b"]], multilabel=False)
+        cells([["a"], ["a", "b"]], like=knowing([], False))
 
 
 @pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("TRUE", "FALSE"), ("x", ""), ("1.0", "0.0")])

@@ -45,7 +45,7 @@ def serialised(contents: Contents) -> bytes:
     metadata = {
         "format": FORMAT,
         "checksum": _BLANK.decode(),
-        "sections": {name: _digest(array) for name, array in arrays.items()},
+        "sections": {name: _digest(arrays[name]) for name in sorted(arrays)},
         "description": contents.description,
     }
     return safetensors.numpy.save(arrays, {"sortal": json.dumps(metadata, separators=(",", ":"))})
@@ -78,7 +78,13 @@ def read(path: StrPath) -> Contents:
         digests, description = dict(metadata["sections"]), dict(metadata["description"])
         size = len(header) + max(entry["data_offsets"][1] for entry in layout.values())
         sections = safetensors.numpy.load(data) if len(data) >= size else None
-    except (safetensors.SafetensorError, ValueError, LookupError, TypeError) as error:
+    except (
+        safetensors.SafetensorError,
+        ValueError,
+        LookupError,
+        TypeError,
+        RecursionError,
+    ) as error:
         raise damaged(path, "its header does not describe its contents") from error
     if sections is None:
         raise cut_short

@@ -1,5 +1,6 @@
 """Writes that leave either the old file or the new one, whole."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -31,6 +32,8 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _replacing(target: Path) -> Iterator[BinaryIO]:
+    if target.exists() and not os.access(target, os.W_OK):  # a rename would not ask
+        raise PermissionError(errno.EACCES, "it is read-only")
     draft = target.with_name(f".{target.name[:64]}.{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:

@@ -1,11 +1,10 @@
 """How hot loops are compiled, and the machine instructions that Numba has no name for.
 
-Kernels do not check bounds. Where a hot loop casts an index with `uint64`, it is to spare the
-test for a negative index that Numba would otherwise make.
+Kernels check bounds only under NUMBA_BOUNDSCHECK=1. Where a hot loop casts an index with `uint64`,
+it is to spare the test for a negative index that Numba would otherwise make.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numba
@@ -13,7 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from sortal.base.kernel_cache import KernelCache
+from sortal.base.kernel_cache import keep_on_disk
 
 if TYPE_CHECKING:
     uint64 = int
@@ -30,8 +29,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL."""
     compiled = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        compiled._cache = KernelCache(function)
+    keep_on_disk(compiled)
     return cast(Function, compiled)
 
 
@@ -46,9 +44,13 @@ def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
 
 
-def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    """For instructions: a pointer to element `index` of a contiguous array, counted flat."""
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+def address(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: int) -> Any:
+    """For instructions: a pointer to `count` elements of a contiguous array, from flat `index`."""
+    parts = context.make_array(kind)(context, builder, array)
+    if count and context.enable_boundscheck:
+        for element in (index, builder.add(index, index.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, element, parts.nitems)
+    return builder.gep(parts.data, [index])
 
 
 @instruction
@@ -56,7 +58,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start fetching a flat element into the cache. Any index is harmless."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        pointer = builder.bitcast(address(context, builder, array, *values), cgutils.voidptr_t)
+        pointer = builder.bitcast(
+            address(context, builder, array, values[0], values[1], 0), cgutils.voidptr_t
+        )
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         for_reading, keep_close, data_cache = map(cgutils.int32_t, (0, 3, 1))

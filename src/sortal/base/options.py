@@ -1,11 +1,10 @@
 """Checks of option values, and scikit-learn's protocol for objects made of options."""
 
 import inspect
-import math
 import re
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -48,14 +47,14 @@ def flag(name: str, value: Any) -> bool:
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: int | None = None) -> int:
-    if isinstance(value, Integral) and lowest <= int(value) <= (highest or math.inf):
+    if isinstance(value, Integral) and lowest <= int(value) <= (highest or 2**63 - 1):
         return int(value)
     span = f"from {lowest} to {highest:,}" if highest else f"of {lowest} or more"
     raise OptionError(f"{name} must be a whole number {span}, not {value!r}.")
 
 
 def number(name: str, value: Any, lowest: float, highest: float) -> float:
-    if isinstance(value, Real) and lowest <= float(value) <= highest:
+    if isinstance(value, Real) and lowest <= cast(float, value) <= highest:
         return float(value)
     raise OptionError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
 

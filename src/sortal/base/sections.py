@@ -5,6 +5,9 @@ ValueError with the section's name.
 """
 
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from types import UnionType
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -52,6 +55,21 @@ class Sections:
 def require(condition: bool, subject: str) -> None:
     if not condition:
         raise ValueError(subject)
+
+
+def as_annotated(value: Any, kind: Any, name: str) -> Any:
+    """A JSON value as the type `kind`, with dataclasses built. Whole numbers are counts."""
+    origin, inner = get_origin(kind) or kind, get_args(kind)
+    if origin is UnionType:  # with None
+        return None if value is None else as_annotated(value, inner[0], name)
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{f.name: as_annotated(value[f.name], f.type, f.name) for f in fields(kind)})
+    require(kind is Any or isinstance(value, int | float if kind is float else origin), name)
+    require(kind is not int or 0 <= value < 2**53, name)
+    require(kind is not float or abs(value) < 1e300, name)
+    if origin is dict:
+        return {key: as_annotated(item, inner[1], name) for key, item in value.items()}
+    return [as_annotated(item, inner[0], name) for item in value] if origin is list else value
 
 
 def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -16,6 +16,7 @@ from sortal.classifier.model_file import load_model, save_model
 from sortal.classifier.result import Result
 from sortal.corpus.documents import Documents, as_documents, one_document
 from sortal.corpus.labels import Label
+from sortal.corpus.schema import Schema
 from sortal.index.options import Orders
 from sortal.index.terms import Tokenizer
 from sortal.measures.report import Report
@@ -54,6 +55,7 @@ class Classifier(Estimator):
     stop_words: str | Collection[str] | None = None
     stem: str | None = None
     tokenizer: Tokenizer | None = None
+    field_weight: Mapping[str, float] | None = None
     # Reduction
     select: str | None = None
     scope: str | None = None
@@ -136,6 +138,11 @@ class Classifier(Estimator):
     def classes_(self) -> Array:
         labels = self.model.labels
         return np.array(labels, object if isinstance(labels[0], str) else None)
+
+    @property
+    def schema(self) -> Schema:
+        model = self.model
+        return Schema(model.index.fields, model.labels, model.form != "single")
 
     @property
     def estimate_(self) -> Report | None:
@@ -239,7 +246,5 @@ def load(
     classifier = Classifier(threads=threads)
     known = classifier.get_params().keys()
     classifier.set_params(**{k: v for k, v in model.summary.options.items() if k in known})
-    if isinstance(pairs := model.summary.options.get("class_weight"), list):
-        classifier.class_weight = dict(pairs)
     classifier.tokenizer, classifier.model_ = tokenizer, model
     return classifier

@@ -11,7 +11,7 @@ from sortal.base import container, limits
 from sortal.base.errors import ModelFileError
 from sortal.base.files import StrPath
 from sortal.base.options import flag, number, one_of, whole_number
-from sortal.base.sections import Sections, narrow, prefixed, require
+from sortal.base.sections import Sections, as_annotated, narrow, prefixed, require
 from sortal.classifier.model import Model, Summary
 from sortal.corpus.labels import Form
 from sortal.decide.decider import Decider
@@ -19,12 +19,12 @@ from sortal.decide.exclusive import SIGNS, ExclusiveCalibration
 from sortal.decide.independent import COEFFICIENTS, IndependentCalibration
 from sortal.index.index import Block, Index
 from sortal.index.language import stemmer_name
+from sortal.index.options import checked_field_weight
 from sortal.index.spans import PADDING, Spans
-from sortal.index.terms import Terms, Tokenizer
+from sortal.index.terms import Terms, Tokenizer, weights_of
 from sortal.index.vocabulary import Vocabulary
 from sortal.index.weighting import IDF, TF, Weigher, Weighting
-from sortal.learners.registry import SCORERS, scorer_class
-from sortal.measures.report import Report
+from sortal.learners.registry import METHODS, SCORERS, scorer_class
 
 
 class FileSize(NamedTuple):
@@ -111,7 +111,7 @@ def load_model(path: StrPath, tokenizer: Tokenizer | None) -> Model:
     try:
         model = _model(description, Sections(sections), tokenizer)
         custom = any(block["terms"]["tokenizer"] for block in description["blocks"])
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise container.damaged(path, f"its contents disagree ({error!s:.120})") from error
     if custom and not tokenizer:
         raise ModelFileError(
@@ -127,22 +127,44 @@ def _model(stored: dict[str, Any], sections: Sections, tokenizer: Tokenizer | No
     labels, fields, form = list(stored["labels"]), tuple(stored["fields"]), stored["form"]
     one_of("form", form, get_args(Form))
     require(all(isinstance(label, str | int | float) for label in labels), "labels")
+    require(len({isinstance(label, str) for label in labels}) == 1, "labels")
     require(len(set(labels)) == len(labels) > (form == "single"), "labels")
-    require(bool(fields) and all(isinstance(field, str) for field in fields), "fields")
+    require(
+        len(set(as_annotated(stored["fields"], list[str], "fields"))) == len(fields) > 0, "fields"
+    )
     index = Index(fields, tuple(_block(block, sections, tokenizer) for block in stored["blocks"]))
     require(index.width > 0, "terms")
+    for block in index.blocks:
+        weights_of(fields, block.terms.field_weight)
     own = stored["scorer"]
     kind = scorer_class(one_of("scorer", own["kind"], SCORERS))
     scorer = kind.restored(own, sections.under("scorer"), index.width, len(labels))
     ids = json.loads(sections.array("ids", "uint8", None).tobytes()) if "ids" in sections else None
-    require(ids is None or len(ids) == len(sections.arrays["scorer.weights"]), "ids")
-    summary = Summary(**stored["summary"])
-    require(len(summary.label_counts) == len(labels), "label counts")
-    estimate = stored["summary"]["estimate"]
-    summary = replace(
-        summary, options=dict(summary.options), estimate=estimate and Report(**estimate)
-    )
+    voters = sections.arrays.get("scorer.weights", ())
+    require(ids is None or len(as_annotated(ids, list[Any], "ids")) == len(voters), "ids")
+    summary = _summary(stored["summary"], len(labels))
     return Model(index, scorer, _decider(stored, sections), labels, form, summary, ids)
+
+
+def _summary(stored: dict[str, Any], labels: int) -> Summary:
+    summary: Summary = as_annotated(stored, Summary, "summary")
+    require(len(summary.label_counts) == labels and summary.documents > 0, "label counts")
+    one_of("method", summary.settings["method"], METHODS)
+    number("min_confidence", summary.options.get("min_confidence") or 0, 0, 1)
+    require(summary.blend.keys() == {"multinomial-nb", "prior"}, "blend")
+    require(not summary.estimate or summary.estimate.is_consistent(), "estimate")
+    return replace(
+        summary, options=_restored(summary.options), settings=_restored(summary.settings)
+    )
+
+
+def _restored(options: dict[str, Any]) -> dict[str, Any]:
+    """With the weights that `storable` made into pairs as mappings again."""
+    return options | {
+        name: as_annotated(dict(pairs), dict[Any, float], name)
+        for name, pairs in options.items()
+        if name.endswith("_weight") and isinstance(pairs, list)
+    }
 
 
 def _block(stored: dict[str, Any], sections: Sections, tokenizer: Tokenizer | None) -> Block:
@@ -150,9 +172,10 @@ def _block(stored: dict[str, Any], sections: Sections, tokenizer: Tokenizer | No
     lowest = whole_number("ngrams", rules["orders"][0], 1, limits.NGRAM_ORDER)
     terms = Terms(
         orders=(lowest, whole_number("ngrams", rules["orders"][1], lowest, limits.NGRAM_ORDER)),
-        stop_words=frozenset(rules["stop_words"]),
+        stop_words=frozenset(as_annotated(rules["stop_words"], list[str], "stop_words")),
         stem=rules["stem"] and stemmer_name(rules["stem"]),
         tokenizer=tokenizer if rules["tokenizer"] else None,
+        field_weight=checked_field_weight(dict(rules["field_weight"])),
         **{
             key: flag(key, rules[key])
             for key in ("characters", "lowercase", "punctuation", "edges")

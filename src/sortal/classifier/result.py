@@ -1,9 +1,9 @@
 """The decision on one document."""
 
-from functools import cached_property
 from typing import Any
 
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
 from sortal.classifier.model import Model
 from sortal.corpus.labels import Label, number_of
 from sortal.decide.decider import REASONS, Decisions

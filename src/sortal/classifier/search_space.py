@@ -7,6 +7,7 @@ import numpy as np
 
 from sortal.classifier.recipe import CHARACTER_ORDER, Recipe, given_options, method_of, recipe_for
 from sortal.classifier.training_set import TrainingSet
+from sortal.corpus.names import TITLE, ends_in
 from sortal.index.options import DEFAULTS, word_share_applies
 from sortal.learners.learner import Ladder, Learner
 from sortal.learners.registry import learner_class
@@ -16,6 +17,7 @@ from sortal.reduce.reduction import Reduction
 _SHORT_TEXT, _MOST_SHORT_TEXT, _MOST_LONG_TEXT = 300, 100_000_000, 2_000_000
 # Terms of one document help a little, and are kept while the model stays small.
 _SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS, _MOST_WEIGHTS = 500_000, 16_000_000, 128_000_000
+_TITLE_WEIGHT = 4
 
 _USUAL_WEIGHTING = {name: DEFAULTS[name] for name in ("tf", "idf", "normalize")}
 _WORD_SHARES = Ladder((0.15, 0.3, 0.5, 0.7, 0.85, 1.0), 0.5)
@@ -33,6 +35,8 @@ def search_space(
     kind = learner_class(method)
     fixed = dict(kind.indexing if kind.indexing_is_fixed else {}) | dict(kind.tuned) | given
     start = _usual_settings(training, kind, given) | fixed
+    if start["tf"] != "binary" and (titles := _title_weights(training.documents.fields)):
+        start.setdefault("field_weight", titles)
     if given.keys() & {"collocations", "word_share"} and "ngrams" not in given:
         start["ngrams"] = 2  # even for a method that would go without pairs
     recipe = recipe_for(method, start)
@@ -80,9 +84,17 @@ def _term_ladders(
         ladders["word_share"] = _WORD_SHARES._replace(
             values=_WORD_SHARES.values[: -1 if asked else None]
         )
-    if not _is_short(training):  # short texts repeat little
+    # Short texts repeat little, and presence alone would undo the fields' weights.
+    if not _is_short(training) and "field_weight" not in start:
         ladders["tf"] = _TF
+    if weights := start.get("field_weight"):
+        ladders["field_weight"] = Ladder((dict.fromkeys(weights, 1), weights), weights)
     return ladders | {"idf": _IDF}
+
+
+def _title_weights(fields: tuple[str, ...]) -> dict[str, int]:
+    titles = [field for field in fields if ends_in(field, TITLE)]
+    return dict.fromkeys(titles, _TITLE_WEIGHT) if len(titles) < len(fields) else {}
 
 
 def _is_short(training: TrainingSet) -> bool:

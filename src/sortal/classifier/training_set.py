@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
 from sortal.base.errors import InputError
 from sortal.base.options import thread_option
 from sortal.base.sparse import Rows

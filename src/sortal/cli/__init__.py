@@ -4,7 +4,6 @@ import gc
 import logging
 import os
 import re
-import signal
 import sys
 from typing import Annotated
 
@@ -12,7 +11,7 @@ import typer
 
 import sortal
 from sortal.base.errors import OptionError, SortalError
-from sortal.cli import evaluate, explain, info, predict, terminal, terms, train
+from sortal.cli import evaluate, explain, info, predict, signals, terminal, terms, train
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -60,6 +59,9 @@ def run(arguments: list[str]) -> int:
     except (SortalError, OSError) as error:
         terminal.note(f"Error: {error}")
         return 2
+    except MemoryError:
+        terminal.note("Error: Out of memory. Raise --min-df, or use fewer documents or labels.")
+        return 2
     except typer.TyperException as error:
         terminal.note(f"Error: {error.format_message()}\nAdd --help to see the options.")
         return 2
@@ -69,14 +71,15 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `sortal predict | head` ends quietly
+    signals.end_promptly()
     gc.set_threshold(200_000)  # importing Numba makes many objects, and no garbage
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = run(sys.argv[1:])
-    except KeyboardInterrupt:
-        status = 128 + signal.SIGINT
+    except SystemExit as stop:
+        status = int(stop.code or 0)
+    except KeyboardInterrupt:  # Polars raises this for Ctrl-C, whatever the handler
+        status = signals.INTERRUPTED
     # An orderly exit would wait for interrupted kernels, and spend a tenth of a second on teardown.
     sys.stderr.flush()
     os._exit(status)

@@ -36,14 +36,7 @@ def evaluate(
     import sortal
 
     classifier = options.load_model(model, threads, min_confidence)
-    known = classifier.model
-    corpus = options.read_labelled(
-        data,
-        context,
-        known_fields=known.index.fields,
-        known_labels=known.labels,
-        multilabel=known.form != "single",
-    )
+    corpus = options.read_labelled(data, context, like=classifier)
     report = sortal.evaluate(classifier, corpus.fields, corpus.label_series, pcut=pcut)
     if json:
         print_json(report.to_dict())

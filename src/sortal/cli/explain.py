@@ -56,8 +56,8 @@ def explain(
 def _print(explanation: "Explanation", top: int) -> None:
     unsure = f", but unsure: {explanation.unsure}" if explanation.unsure else ""
     print(f"{bold(printable(explanation.label))}  {percent(explanation.probability)}{unsure}\n")
-    field = next(iter(explanation.document))
-    print("".join(_coloured(*piece) for piece in explanation.highlights(field)), end="\n\n")
+    pieces = (piece for field in explanation.document for piece in explanation.highlights(field))
+    print("".join(_coloured(*piece) for piece in pieces), end="\n\n")
     if grounds := explanation.grounds():
         print(*map(printable, grounds), sep="\n", end="\n\n")
     shown, rest = explanation.terms[:top], explanation.terms[top:]

@@ -1,5 +1,6 @@
 """The options of indexing, which several commands take."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
@@ -29,16 +30,31 @@ StopWords = Annotated[
     str | None, Option(metavar="LANGUAGE", help="Drop this language's commonest words.")
 ]
 Stem = Annotated[str | None, Option(metavar="LANGUAGE", help="Reduce words to stems.")]
+FieldWeight = Annotated[
+    str | None, Option(metavar="WEIGHTS", help="Count a field's words more, as in subject=3.")
+]
 
 
 def given_to(estimator: "Estimator", context: Context) -> dict[str, Any]:
     """Those of an estimator's options that the command line set."""
     given = {name: context.params.get(name) for name in estimator.get_params()}
-    return {
-        name: _orders(name, value) if name.endswith("ngrams") else value
-        for name, value in given.items()
-        if value is not None
-    }
+    return {name: _parsed(name, value) for name, value in given.items() if value is not None}
+
+
+def _parsed(name: str, value: Any) -> Any:
+    if name.endswith("_weight") and value != "balanced":
+        return _weights(name, value)
+    return _orders(name, value) if name.endswith("ngrams") else value
+
+
+def _weights(name: str, value: str) -> dict[str, float]:
+    pair = r"\s*(.+?)\s*=\s*(\d+\.?\d*|\.\d+)\s*(?:,|$)"
+    if re.sub(pair, "", value):
+        example = (
+            "balanced or such as spam=1,ham=5" if name == "class_weight" else "such as title=3"
+        )
+        raise OptionError(f"{name} must be {example}, not {value!r}.")
+    return {key: float(weight) for key, weight in re.findall(pair, value)}
 
 
 def _orders(name: str, value: Any) -> int | tuple[int, int]:

@@ -19,7 +19,7 @@ LabelledPath = Annotated[
     Path,
     Argument(
         metavar="DATA",
-        help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx, fastText lines or a folder.",
+        help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx, fastText lines, mail or a folder.",
     ),
 ]
 Text = Annotated[
@@ -80,6 +80,8 @@ def check_output(output: Path, *inputs: Path | None) -> None:
         raise OptionError(f"-o {output} is a folder. Name a file.")
     if not output.parent.is_dir():
         raise OptionError(f"-o {output}: there is no folder {output.parent}.")
+    if not output.exists() and not os.access(output.parent, os.W_OK):
+        raise OptionError(f"-o {output}: the folder {output.parent} is read-only.")
     if (
         output.is_file()
         and (status := status_of(sys.stdin))

@@ -1,5 +1,6 @@
 """Models and measures, put into words and tables."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from textwrap import fill
@@ -159,6 +160,8 @@ def _as_options(settings: dict[str, Any]) -> str:
     def option(name: str, value: Any) -> str:
         if isinstance(value, bool):
             return f"--{'no-' * (not value)}{name}"
+        if isinstance(value, dict):
+            value = shlex.quote(",".join(f"{key}={weight:g}" for key, weight in value.items()))
         if isinstance(value, list | tuple):
             value = "-".join(map(str, value)) if "ngrams" in name else "(a list)"
         return f"--{name}{_GLUE}{format(value, 'g') if isinstance(value, float) else value}"

@@ -1,9 +1,8 @@
 """`sortal train`."""
 
-import re
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -12,9 +11,6 @@ from sortal.base.wording import plural
 from sortal.cli import indexing, options, reports
 from sortal.cli.terminal import print_json, printable
 from sortal.learners.registry import METHODS
-
-if TYPE_CHECKING:
-    from sortal.corpus.corpus import Corpus
 
 
 def train(
@@ -82,6 +78,7 @@ def train(
     punctuation: indexing.Punctuation = None,
     stop_words: indexing.StopWords = None,
     stem: indexing.Stem = None,
+    field_weight: indexing.FieldWeight = None,
     select: Annotated[
         str | None, Option(metavar="FILTER", help=f"Keep terms by wrapper, {indexing.FILTERS}")
     ] = None,
@@ -165,9 +162,7 @@ def train(
     from sortal.corpus.formats import READERS
 
     started = perf_counter()
-    given: dict[str, Any] = indexing.given_to(Classifier(), context) | {
-        "class_weight": _class_weights(class_weight)
-    }
+    given = indexing.given_to(Classifier(), context)
     classifier = Classifier(**given)
     check_options(classifier.get_params(), has_validation=bool(validation))
     output = output or Path(f"{data.resolve().name.removesuffix('.gz')}").with_suffix(".sortal")
@@ -176,13 +171,13 @@ def train(
         raise OptionError(f"-o {output} would put a model in place of a data file. Name another.")
 
     corpus = options.read_labelled(data, context, row_weight=row_weight)
-    recent = _read_validation(validation, context, corpus) if validation else None
+    recent = options.read_labelled(validation, context, like=corpus) if validation else None
     try:
         classifier.fit(
             corpus.fields,
             corpus.label_series,
             corpus.weights,
-            validation=recent,
+            validation=(recent.fields, recent.label_series) if recent else None,
             ids=corpus.id_series,
         )
     except InputError as error:
@@ -201,30 +196,6 @@ def train(
     reports.print_training(model)
     print()
     print(printable(f"Saved {output} ({reports.file_size(output)}) after {seconds:.1f} s."))
-
-
-def _read_validation(path: Path, context: Context, training: "Corpus") -> tuple[Any, Any]:
-    from sortal.corpus.labels import as_labels
-
-    corpus = options.read_labelled(
-        path,
-        context,
-        known_fields=training.fields.columns,
-        known_labels=as_labels(training.label_series).names,
-        multilabel=training.multilabel,
-    )
-    return corpus.fields, corpus.label_series
-
-
-def _class_weights(value: str | None) -> str | dict[str, float] | None:
-    if value is None or "=" not in value:
-        return value
-    pair = r"\s*(.+?)\s*=\s*(\d+\.?\d*|\.\d+)\s*(?:,|$)"
-    if re.sub(pair, "", value):
-        raise OptionError(
-            f"--class-weight must be balanced or such as spam=1,ham=5, not {value!r}."
-        )
-    return {label: float(weight) for label, weight in re.findall(pair, value)}
 
 
 def _names(columns: Any) -> str:

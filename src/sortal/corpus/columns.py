@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
+from sortal.base.caching import cached_property
 from sortal.base.errors import InputError
 from sortal.corpus.label_columns import label_choices
-from sortal.corpus.names import BODY, ID, LABEL, TITLE, ends_in, fold, is_called
+from sortal.corpus.names import BODY, ID, LABEL, TITLE, ends_in, fold, is_called, main_field
 from sortal.corpus.table import listed
 
 _SAMPLE_ROWS = 200
@@ -18,8 +18,8 @@ _PROSE_WORDS = 4
 
 @dataclass(frozen=True)
 class Columns:
-    fields: dict[str, str]
-    """The column that holds each text field."""
+    fields: dict[str, tuple[str, ...]]
+    """The columns that hold each text field, to be joined."""
     labels: tuple[str, ...] = ()
     id: str | None = None
     weight: str | None = None
@@ -62,16 +62,32 @@ def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool
     return Columns(fields, tuple(labels), ids[0] if ids else None, weight, tuple(notes))
 
 
-def _as_fields(columns: list[str], known: tuple[str, ...]) -> dict[str, str]:
-    if len(known) < 2:
+def fitted_fields(own: tuple[str, ...], known: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """A model's fields, from the parts of mail, a page or a plain text. It may lack some."""
+    main, body = main_field(known), main_field(own)
+    title = tuple(name for name in own if name in TITLE)
+
+    def columns(field: str) -> tuple[str, ...]:
+        if field == main:
+            return (body,) if any(ends_in(f, TITLE) for f in known if f != main) else (*title, body)
+        return title if ends_in(field, TITLE) else tuple(n for n in own if n == fold(field) != body)
+
+    return {field: columns(field) for field in known}
+
+
+def _as_fields(columns: list[str], known: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    if len(known) == 1:
+        return {known[0]: tuple(columns)}
+    if not known:
         names = [column.strip() for column in columns]
-        return dict(zip(names if len(set(names)) == len(names) else columns, columns, strict=True))
+        names = names if len(set(names)) == len(names) else columns
+        return {name: (column,) for name, column in zip(names, columns, strict=True)}
     if len(columns) != len(known):
         raise InputError(f"The model reads the fields {listed(known)}. Give --text once for each.")
     # A column with a field's name is that field, and the others fill the gaps in order.
     by_name = {fold(column): column for column in columns}
     others = (column for column in columns if fold(column) not in map(fold, known))
-    return {field: by_name.get(fold(field)) or next(others) for field in known}
+    return {field: (by_name.get(fold(field)) or next(others),) for field in known}
 
 
 class _Finder:

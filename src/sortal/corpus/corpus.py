@@ -1,12 +1,13 @@
 """The documents of a file, or of one batch of it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
+from sortal.corpus.schema import Schema
 
 
 @dataclass(eq=False, repr=False)
@@ -46,6 +47,12 @@ class Corpus:
     @property
     def multilabel(self) -> bool:
         return self.label_series is not None and self.label_series.dtype == pl.List
+
+    @property
+    def schema(self) -> Schema:
+        labels = pl.Series() if self.label_series is None else self.label_series
+        names = (labels.explode() if self.multilabel else labels).drop_nulls().unique().sort()
+        return Schema(tuple(self.fields.columns), names.to_list(), self.multilabel)
 
     def __len__(self) -> int:
         return self.fields.height

@@ -10,13 +10,17 @@ from sortal.base.errors import InputError, OptionError
 BATCH_BYTES = 4 << 20
 
 
-def decoded(file: BufferedIOBase, name: object, encoding: str | None, size: int) -> Iterator[str]:
-    """Yield the text without its byte-order mark. A pipe's text comes as soon as it arrives."""
-    encoding = encoding or "UTF-8"
+def checked_encoding(encoding: str | None) -> str:
     try:
-        "".encode(encoding)
+        "".encode(encoding := encoding or "UTF-8")
     except (LookupError, UnicodeError):
         raise OptionError(f"--encoding {encoding} is unknown. Try cp1252 or utf-16.") from None
+    return encoding
+
+
+def decoded(file: BufferedIOBase, name: object, encoding: str | None, size: int) -> Iterator[str]:
+    """Yield the text without its byte-order mark. A pipe's text comes as soon as it arrives."""
+    encoding = checked_encoding(encoding)
     decoder = codecs.getincrementaldecoder(encoding)()
     read = file.read if file.seekable() else file.read1
     line, at_start = 1, True

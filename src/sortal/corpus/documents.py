@@ -1,8 +1,8 @@
 """Texts in any Python container, as columns that hand UTF-8 buffers to the index."""
 
 import sys
-from collections.abc import Mapping, Sequence, Set
-from functools import cached_property, reduce
+from collections.abc import Callable, Mapping, Sequence, Set
+from functools import reduce
 from itertools import chain
 from numbers import Number
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,10 @@ import numpy as np
 
 from sortal.base import limits
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
 from sortal.base.errors import InputError
+from sortal.corpus.forks import polars_is_safe
+from sortal.corpus.names import main_field
 
 if TYPE_CHECKING:
     import polars as pl
@@ -103,18 +106,22 @@ def as_documents(texts: Any, fields: tuple[str, ...] | None = None) -> Documents
         columns = _chosen(named, fields)
     else:
         fields = fields or (DEFAULT_FIELD,)
-        columns = [named] + [[""] * len(named)] * (len(fields) - 1)
-    if all(map(_is_polars, columns)):
+        main = main_field(fields) if len(fields) > 1 else fields[0]
+        columns = [named if field == main else [""] * len(named) for field in fields]
+    if all(map(_is_polars, columns)) and polars_is_safe():
         documents = _from_polars(fields, columns)
     else:
         documents = _from_lists(fields, [to_list(column) for column in columns])
-    if len(documents) and documents.sizes.max() > limits.DOCUMENT_CHARACTERS:
-        row = documents.sizes.argmax()
+    refuse_long(documents.sizes, "Document {}".format)
+    return documents
+
+
+def refuse_long(sizes: Array, name: Callable[[int], str]) -> None:
+    if len(sizes) and sizes.max() > limits.DOCUMENT_CHARACTERS:
         raise InputError(
-            f"Document {row} has {documents.sizes[row]:,} characters, and the limit is "
+            f"{name(int(sizes.argmax()))} has {sizes.max():,} characters, and the limit is "
             f"{limits.DOCUMENT_CHARACTERS:,}. Split it or cut it short."
         )
-    return documents
 
 
 def one_document(text: Any, fields: tuple[str, ...]) -> Documents:
@@ -145,9 +152,7 @@ def _columns_of(texts: Any) -> Any:
         parts, count = texts.parts(), len(texts.fields)
         return {name: parts[at::count] for at, name in enumerate(texts.fields)}
     if type(texts).__module__.startswith("pyarrow"):
-        import polars as pl
-
-        texts = pl.DataFrame(texts) if hasattr(texts, "column_names") else pl.Series(texts)
+        texts = _from_arrow(texts)
     if hasattr(texts, "columns"):
         return {str(name): texts[name] for name in texts.columns}
     if isinstance(texts, str | bytes | Set) or not hasattr(texts, "__iter__"):
@@ -163,6 +168,18 @@ def _columns_of(texts: Any) -> Any:
         texts = texts[:, 0]
     values = to_list(texts)
     return _Records(values) if values and isinstance(values[0], Mapping) else values
+
+
+def _from_arrow(texts: Any) -> Any:
+    import polars as pl
+
+    try:  # Arrow takes its buffers on trust, and the scanner needs valid UTF-8
+        texts.validate(full=True)
+    except ValueError as error:
+        raise InputError(f"The Arrow data is damaged: {error}.") from None
+    if hasattr(texts, "column_names"):
+        return pl.DataFrame(texts) if polars_is_safe() else texts.to_pydict()
+    return pl.Series(texts) if polars_is_safe() else texts
 
 
 def _checked_columns(texts: Mapping[Any, Any]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def read_labels(
     if are_lists:
         parts, notes = {cell: cell.split(_JOINER) for cell in counts}, list[str]()
         # A format such as fastText's has lists whether or not a document can have two labels.
-        multilabel = not table.fixed_columns or any(len(set(p)) > 1 for p in parts.values())
+        multilabel = not table.fields or any(len(set(p)) > 1 for p in parts.values())
     else:
         parts, multilabel, notes = _split(list(counts), form, f"column {columns[0]!r} of {path}")
     if form.multilabel is not None:

@@ -28,6 +28,12 @@ def is_called(name: str, usual: Sequence[str]) -> bool:
     return any(form in usual for form in forms)
 
 
+def main_field(fields: Sequence[str]) -> str:
+    """The field that a text without fields stands for: the body, or else the last but a title."""
+    untitled = [field for field in fields if not ends_in(field, TITLE)] or fields
+    return next((field for field in fields if ends_in(field, BODY)), untitled[-1])
+
+
 def ends_in(name: str, usual: Sequence[str]) -> bool:
     """Whether the last word of a short name is one of `usual`: `review_text`, `TicketID`."""
     words = _WORD.findall(name) if len(name) < 40 else []

@@ -1,19 +1,22 @@
 """Files and folders to corpora: whole with their labels, or in batches without."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from sortal.base.arrays import Array
 from sortal.base.errors import InputError
 from sortal.base.files import StrPath
-from sortal.corpus.columns import Columns, Wanted, find_columns
+from sortal.corpus.columns import Columns, Wanted, find_columns, fitted_fields
 from sortal.corpus.corpus import Corpus
+from sortal.corpus.documents import refuse_long
 from sortal.corpus.formats import read_tables
 from sortal.corpus.label_cells import LabelForm, as_strings, read_labels
-from sortal.corpus.table import Source, Table, numbered
+from sortal.corpus.schema import HasSchema, Schema
+from sortal.corpus.table import Source, Table, listed, name_places, numbered
 
 Names = str | Sequence[str] | None
 
@@ -29,24 +32,23 @@ def read(
     encoding: str | None = None,
     label_separator: str | None = None,
     single_label: bool = False,
-    known_fields: Sequence[str] = (),
-    known_labels: Iterable[object] = (),
-    multilabel: bool | None = None,
+    like: HasSchema | None = None,
 ) -> Corpus:
     """Read labelled documents from a file or folder.
 
     `text`, `label`, `id` and `row_weight` name columns, of which the first three are otherwise
-    found. Several labels mean one 0/1 column per label. `known_fields`, `known_labels` and
-    `multilabel` describe a trained model, so that the file is read in its terms. Rows without
+    found. Several labels mean one 0/1 column per label. A file that is `like` a trained
+    classifier, or another corpus, gets its fields and its spellings of the labels. Rows without
     text, and single-label rows without a label, are skipped and named in the corpus's `notes`.
     """
-    form = LabelForm(label_separator, single_label, tuple(map(str, known_labels)), multilabel)
-    wanted = Wanted(_names(text), _names(label), id, tuple(known_fields), form.known, row_weight)
+    known = Schema() if like is None else like.schema
+    form = LabelForm(label_separator, single_label, tuple(map(str, known.labels)), known.multilabel)
+    wanted = Wanted(_names(text), _names(label), id, known.fields, form.known, row_weight)
     source = Source(Path(path).expanduser(), True, sheet, encoding, wanted.names)
     table = _joined(list(read_tables(source)))
     columns = _columns(table, source, wanted)
     table = _without_spacers(table, columns)
-    corpus = _corpus(table, columns, source, wanted, first_id=0)
+    corpus = _corpus(table, columns, source, first_id=0)
 
     keep = corpus.fields.select(pl.any_horizontal(pl.all().str.contains(r"\S"))).to_series()
     if not keep.any():
@@ -82,7 +84,7 @@ def read_batches(
     columns, position = None, 0
     for table in read_tables(source):
         columns = replace(columns, notes=()) if columns else _columns(table, source, wanted)
-        corpus = _corpus(_without_spacers(table, columns), columns, source, wanted, position)
+        corpus = _corpus(_without_spacers(table, columns), columns, source, position)
         position += len(corpus)
         if len(corpus):
             yield corpus
@@ -102,19 +104,24 @@ def _joined(tables: list[Table]) -> Table:
 
 
 def _columns(table: Table, source: Source, wanted: Wanted) -> Columns:
-    if table.fixed_columns:
-        wanted = replace(wanted, text=wanted.text or ("text",))
-        if source.labelled:
-            wanted = replace(wanted, labels=wanted.labels or ("label",))
-        if len(wanted.known_fields) > len(wanted.text):
-            wanted = replace(wanted, text=())
-    return find_columns(table.frame, source.path, wanted, source.labelled)
+    if table.fields and source.labelled:
+        wanted = replace(wanted, labels=wanted.labels or ("label",))
+    if not table.fields or wanted.text:
+        return find_columns(table.frame, source.path, wanted, source.labelled)
+    own = replace(wanted, text=table.fields, known_fields=())
+    columns = find_columns(table.frame, source.path, own, source.labelled)
+    if not wanted.known_fields:
+        return columns
+    fields = fitted_fields(table.fields, wanted.known_fields)
+    blank = listed(field for field, parts in fields.items() if not parts)
+    notes = (f"{source.path} has no {blank}, so the model judges by the rest.",) if blank else ()
+    return replace(columns, fields=fields, notes=notes)
 
 
 def _without_spacers(table: Table, columns: Columns) -> Table:
     """Drop a spreadsheet's empty rows, and the headers that joining files leaves among the data."""
     # Where every column is text, an empty row is the only way to write a blank document.
-    if not table.spreadsheet or table.frame.width == len(columns.fields):
+    if not table.spreadsheet or table.frame.width == sum(map(len, columns.fields.values())):
         return table
     cells = {name: pl.nth(n) for n, name in enumerate(table.frame.columns)}
     empty = ~pl.any_horizontal(cell.str.contains(r"\S").fill_null(False) for cell in cells.values())
@@ -130,14 +137,16 @@ def _rows(table: Table, keep: pl.Series) -> Table:
     )
 
 
-def _corpus(
-    table: Table, columns: Columns, source: Source, wanted: Wanted, first_id: int
-) -> Corpus:
+def _corpus(table: Table, columns: Columns, source: Source, first_id: int) -> Corpus:
     frame = table.frame
-    fields = {name: _text(frame[column], source.path) for name, column in columns.fields.items()}
-    if len(wanted.known_fields) == 1 and tuple(fields) != wanted.known_fields:
-        joined = pl.select(pl.concat_str(fields.values(), separator="\n")).to_series()
-        fields = {wanted.known_fields[0]: joined}
+    fields = {
+        name: _joined_text([_text(frame[column], source.path) for column in parts], frame.height)
+        for name, parts in columns.fields.items()
+    }
+    sizes = sum(texts.str.len_chars().to_numpy() for texts in fields.values())
+    refuse_long(
+        np.asarray(sizes), lambda row: f"{source.path}, {name_places(table.places[row : row + 1])},"
+    )
     return Corpus(
         frame if table.typed is None else table.typed,
         pl.DataFrame(fields),
@@ -145,6 +154,14 @@ def _corpus(
         label_columns=columns.labels,
         id_column=columns.id,
         notes=[*table.notes, *columns.notes],
+    )
+
+
+def _joined_text(parts: list[pl.Series], height: int) -> pl.Series:
+    if not parts:
+        return pl.repeat("", height, eager=True)
+    return (
+        parts[0] if len(parts) == 1 else pl.select(pl.concat_str(parts, separator="\n")).to_series()
     )
 
 

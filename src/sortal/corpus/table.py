@@ -36,8 +36,8 @@ class Table:
     notes: tuple[str, ...] = ()
     spreadsheet: bool = False
     """Whether people lay the rows out, so that some are spacers or repeat the header."""
-    fixed_columns: bool = False
-    """Whether the format has no columns of its own, and the reader named them."""
+    fields: tuple[str, ...] = ()
+    """The columns of text, where the format has no columns of its own and the reader named them."""
     typed: pl.DataFrame | None = None
     """The same rows with a workbook's numbers and dates as such, to be written out again."""
 

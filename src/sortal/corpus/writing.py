@@ -105,11 +105,14 @@ def _write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
             "use_zip64": True,
             "default_date_format": "yyyy-mm-dd hh:mm",
         }
-        with xlsxwriter.Workbook(buffer, options) as workbook:
-            sheet = workbook.add_worksheet()
-            for row, cells in enumerate(_sheet_rows(batches)):
-                for column, cell in enumerate(cells):
-                    _write_cell(sheet, row, column, cell)
+        try:
+            with xlsxwriter.Workbook(buffer, options) as workbook:
+                sheet = workbook.add_worksheet()
+                for row, cells in enumerate(_sheet_rows(batches)):
+                    for column, cell in enumerate(cells):
+                        _write_cell(sheet, row, column, cell)
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise OSError(f"{error}, in {folder}") from error
     file.write(buffer.getbuffer())
 
 

@@ -63,7 +63,7 @@ def count_terms(documents: Documents, terms: Terms, threads: int | None) -> Coun
     def count_run(run: list[slice]) -> tuple[Vocabulary, Growing, Growing]:
         vocabulary, columns, counts = Vocabulary(), Growing(np.int32), Growing(np.float32)
         for rows in run:
-            chunk = tally(terms.tokens(documents.take(rows)), len(documents.fields), terms)
+            chunk = tally(terms.tokens(documents.take(rows)), documents.fields, terms)
             lengths[rows] = np.diff(chunk.offsets)
             if rows is run[0]:  # guess high: outgrown arrays are copied, and the process keeps them
                 ahead = documents.sizes[rows.start : run[-1].stop if rows.start else None].sum()

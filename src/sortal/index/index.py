@@ -1,12 +1,12 @@
 """Named blocks of features side by side, which turn documents into rows of weights."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
 from sortal.base.sparse import Rows
 from sortal.corpus.documents import Documents
 from sortal.index.evidence import evidence_points
@@ -59,7 +59,7 @@ class Index:
             terms, vocabulary = block.terms, block.vocabulary
             if tokenizes:
                 tokens = terms.tokens(documents)
-            offsets, hashes, values, _ = tally(tokens, len(self.fields), terms)
+            offsets, hashes, values, _ = tally(tokens, self.fields, terms)
             # Unknown terms keep their entries, since a document's length may count them.
             counts.append(Rows(offsets[:-1], offsets[1:], vocabulary.find(hashes), values, 0))
             weighers.append(block.weigher)

@@ -8,7 +8,7 @@ from sortal.base.arrays import Array
 from sortal.base.kernels import inlined, kernel, uint64
 from sortal.index.scanner import END, GAP, Tokens
 from sortal.index.spans import Spans, hash_span
-from sortal.index.terms import Terms
+from sortal.index.terms import Terms, weights_of
 
 
 class Tally(NamedTuple):
@@ -20,13 +20,14 @@ class Tally(NamedTuple):
     spellings: Spans
 
 
-def tally(tokens: Tokens, fields: int, terms: Terms, distinct: bool = True) -> Tally:
-    """Count the n-grams of each run of `fields` parts. No n-gram reaches across two parts.
+def tally(tokens: Tokens, fields: tuple[str, ...], terms: Terms, distinct: bool = True) -> Tally:
+    """Count each document's n-grams, times their fields' weights. None reaches across two fields.
 
     Without `distinct`, every occurrence is an entry of its own.
     """
+    weights = weights_of(fields, terms.field_weight)
     offsets, hashes, counts, starts, lengths = _tally(
-        *tokens[:3], fields, *terms.orders, not terms.characters, distinct
+        *tokens[:3], weights, *terms.orders, not terms.characters, distinct
     )
     return Tally(offsets, hashes, counts, Spans(tokens.text, starts, lengths))
 
@@ -36,7 +37,7 @@ def _tally(
     text: Array,
     bounds: Array,
     parts: Array,
-    fields: int,
+    weights: Array,
     lowest: int,
     highest: int,
     words: bool,
@@ -44,6 +45,7 @@ def _tally(
 ) -> tuple[Array, Array, Array, Array, Array]:
     # In a script without spaces a token is one letter, which says too little without its neighbour.
     reach = 2 if words and highest == 1 else highest
+    fields = len(weights)
     documents = (len(parts) - 1) // fields
     room = (len(bounds) - 1) * (reach - lowest + 1)
     offsets = np.empty(documents + 1, np.int64)
@@ -66,6 +68,7 @@ def _tally(
         tokens = parts[(document + 1) * fields] - parts[document * fields]
         mask = uint64(min(len(seen), max(_table_size(tokens * (reach - lowest + 1)), 4096)) - 1)
         for part in range(document * fields, (document + 1) * fields):
+            weight = weights[part - document * fields]
             for order in range(lowest, reach + 1):
                 for token in range(parts[part], parts[part + 1] - order + 1):
                     start = np.int64(bounds[uint64(token)])
@@ -80,11 +83,11 @@ def _tally(
                     while seen[slot] >= first and hashes[uint64(seen[slot])] != key:
                         slot = (slot + uint64(1)) & mask
                     if seen[slot] >= first and distinct:
-                        counts[uint64(seen[slot])] += 1
+                        counts[uint64(seen[slot])] += weight
                     else:
                         seen[slot] = size
                         entry = uint64(size)
-                        hashes[entry], counts[entry] = key, 1
+                        hashes[entry], counts[entry] = key, weight
                         starts[entry], lengths[entry] = start, length
                         size += 1
     offsets[documents] = size

@@ -26,15 +26,15 @@ class Occurrence(NamedTuple):
 
 
 def attribute(block: Block, document: Documents, contributions: Array) -> Iterator[Occurrence]:
-    """Share each term's contribution equally among its occurrences in one document.
+    """Share each term's contribution among its occurrences in one document, by field weight.
 
     Character n-grams say little to a reader, so their shares go to the words that they overlap.
     """
     tokens = block.terms.tokens(document, locate=True)
-    _, hashes, _, spellings = tally(tokens, len(document.fields), block.terms, distinct=False)
-    terms = block.vocabulary.find(hashes)
-    terms, spellings = terms[terms != DROPPED], spellings.take(terms != DROPPED)
-    shares = contributions[terms] / np.bincount(terms)[terms]
+    _, hashes, counts, spellings = tally(tokens, document.fields, block.terms, distinct=False)
+    known = (terms := block.vocabulary.find(hashes)) != DROPPED
+    terms, counts, spellings = terms[known], counts[known], spellings.take(known)
+    shares = contributions[terms] * counts / np.bincount(terms, counts)[terms]
     first = np.searchsorted(tokens.bounds, spellings.starts, "right") - 1
     stop = np.searchsorted(tokens.bounds, spellings.starts + spellings.lengths)
     if block.terms.characters:

@@ -27,6 +27,7 @@ DEFAULTS: dict[str, Any] = {
     "stop_words": None,
     "stem": None,
     "tokenizer": None,
+    "field_weight": None,
 }
 
 
@@ -51,6 +52,12 @@ def block_recipes(options: Mapping[str, Any]) -> tuple[BlockRecipe, ...]:
         blocks["chars"] = Terms(characters=True, orders=orders, lowercase=lowercase)
     if not blocks:
         raise OptionError("ngrams and char_ngrams are both 0, which leaves no terms.")
+    if field_weight := checked_field_weight(given["field_weight"]):
+        if weighting.tf == "binary":
+            raise OptionError(
+                "field_weight counts words several times, and here only presence counts."
+            )
+        blocks = {name: replace(terms, field_weight=field_weight) for name, terms in blocks.items()}
     shares = [1 / len(blocks) if weighting.normalize else 1.0] * len(blocks)
     if given["word_share"] is not None:
         if not word_share_applies(given):
@@ -65,6 +72,18 @@ def block_recipes(options: Mapping[str, Any]) -> tuple[BlockRecipe, ...]:
         BlockRecipe(name, terms, replace(weighting, scale=share**0.5))
         for (name, terms), share in zip(blocks.items(), shares, strict=True)
         if share
+    )
+
+
+def checked_field_weight(weights: Any) -> tuple[tuple[str, float], ...]:
+    if weights is None:
+        return ()
+    if not isinstance(weights, Mapping) or not all(isinstance(name, str) for name in weights):
+        raise OptionError(f"field_weight must be such as {{'title': 3}}, not {weights!r:.60}.")
+    most = limits.FIELD_WEIGHT
+    return tuple(
+        (name, number(f"The field_weight of {name!r}", weight, 1 / most, most))
+        for name, weight in weights.items()
     )
 
 

@@ -58,7 +58,7 @@ class Spans(NamedTuple):
 
 
 def _word_at(context: Any, builder: Any, array: Any, values: Any) -> Any:
-    pointer = address(context, builder, array, *values[:2])
+    pointer = address(context, builder, array, values[0], values[1], 8)
     return builder.bitcast(pointer, ir.IntType(64).as_pointer())
 
 

@@ -3,11 +3,14 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from sortal.base.errors import InputError
+from sortal.base.arrays import Array
+from sortal.base.errors import InputError, OptionError
 from sortal.corpus.documents import Documents
+from sortal.corpus.names import fold
 from sortal.index.language import rewritten
 from sortal.index.scanner import END, START, Tokens, scan
 from sortal.index.spans import Spans
@@ -27,6 +30,7 @@ class Terms:
     stop_words: frozenset[str] = frozenset()
     stem: str | None = None
     tokenizer: Tokenizer | None = None
+    field_weight: tuple[tuple[str, float], ...] = ()  # how many times an occurrence there counts
 
     def tokens(self, documents: Documents, locate: bool = False) -> Tokens:
         if self.tokenizer:
@@ -56,6 +60,20 @@ class Terms:
             if locate:
                 origins += _origins(part, tokens)
         return Tokens.of(Spans.of(spellings), np.array(ends), np.array(origins, np.uint32))
+
+
+@lru_cache(maxsize=64)
+def weights_of(fields: tuple[str, ...], named: tuple[tuple[str, float], ...]) -> Array:
+    """A weight for each field: 1 unless it is named, in any letter case."""
+    weights = np.ones(len(fields), np.float32)
+    for name, weight in named:
+        places = [at for at, field in enumerate(fields) if fold(field) == fold(name)]
+        if not places:
+            raise OptionError(
+                f"field_weight names {name!r}, and the fields are {', '.join(map(repr, fields))}."
+            )
+        weights[fields.index(name) if name in fields else places] = weight
+    return weights
 
 
 def _checked(answer: Iterable[str]) -> list[str]:

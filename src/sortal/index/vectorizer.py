@@ -1,6 +1,6 @@
 """The index by itself, as a scikit-learn transformer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -43,6 +43,7 @@ class Vectorizer(Estimator):
         stop_words: str | Collection[str] | None = None,
         stem: str | None = None,
         tokenizer: Tokenizer | None = None,
+        field_weight: Mapping[str, float] | None = None,
         threads: int | None = None,
     ) -> None:
         self.ngrams = ngrams
@@ -57,6 +58,7 @@ class Vectorizer(Estimator):
         self.stop_words = stop_words
         self.stem = stem
         self.tokenizer = tokenizer
+        self.field_weight = field_weight
         self.threads = threads
 
     def fit(self, texts: Any, y: Any = None) -> Self:

@@ -135,10 +135,10 @@ def _append_weights(
         if tf == _LOG:
             for at in range(first, end):
                 count = out_values[uint64(at)]
-                small = count < len(_LOG_TF)
-                out_values[uint64(at)] = (
-                    _LOG_TF[uint64(np.int32(count))] if small else 1 + np.log(count)
-                )
+                if count < len(_LOG_TF) and count == np.int32(count):
+                    out_values[uint64(at)] = _LOG_TF[uint64(np.int32(count))]
+                elif count > 1:  # a field of little weight gives less, which stays as it is
+                    out_values[uint64(at)] = 1 + np.log(count)
         elif tf != _COUNT:
             saturation = _BM25_K1 * (1 - _BM25_B + _BM25_B * length / mean_length)
             for at in range(first, end):

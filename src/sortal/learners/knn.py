@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from sortal.base import limits
 from sortal.base.options import number, one_of, whole_number
 from sortal.learners.learner import Ladder, Learner, Problem
-from sortal.learners.neighbours import METRICS, MOST_NEIGHBOURS, VOTES, Neighbours, prepared
+from sortal.learners.neighbours import METRICS, VOTES, Neighbours, prepared
 from sortal.reduce.filters import global_scores
 
 
@@ -34,7 +35,7 @@ class Knn(Learner):
     }
 
     def __post_init__(self) -> None:
-        vars(self)["k"] = whole_number("k", self.k, 1, MOST_NEIGHBOURS)
+        vars(self)["k"] = whole_number("k", self.k, 1, limits.NEIGHBOURS)
         vars(self)["power"] = number("power", self.power, 0, 20)
         vars(self)["chi_power"] = number("chi_power", self.chi_power, 0, 2)
         one_of("metric", self.metric, METRICS)

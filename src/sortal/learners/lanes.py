@@ -58,7 +58,8 @@ def _spread(context: Any, builder: Any, lanes: Lanes, kind: Any, value: Any) -> 
 
 def _pointer(context: Any, builder: Any, array: Any, values: Any, count: int) -> Any:
     vector = ir.VectorType(context.get_data_type(array.dtype), count)
-    return builder.bitcast(address(context, builder, array, *values[:2]), vector.as_pointer())
+    pointer = address(context, builder, array, values[0], values[1], count)
+    return builder.bitcast(pointer, vector.as_pointer())
 
 
 @instruction

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
 from sortal.base.kernels import kernel, uint64
 from sortal.base.sparse import Rows
 from sortal.learners.lanes import LANES

@@ -1,12 +1,14 @@
 """Weights and a bias: the one form, and the one scorer, of every linear method."""
 
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from sortal.base import limits
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
+from sortal.base.errors import InputError
 from sortal.base.kernels import kernel, prefetch, uint64
 from sortal.base.options import flag
 from sortal.base.sections import Sections, halved, prefixed, require
@@ -19,6 +21,11 @@ _BATCH = 4096
 
 def weight_table(rows: int, columns: int, dtype: type[np.generic]) -> Array:
     """Zeros for `LinearModel.weights`, with the spare rows that reading whole lanes needs."""
+    if rows * columns > limits.WEIGHTS:
+        raise InputError(
+            f"{rows:,} terms times {columns:,} labels or units pass the limit of "
+            f"{limits.WEIGHTS:,} weights. Raise --min-df, or set --features-kept."
+        )
     return np.zeros((rows + spare_rows(columns), columns), dtype)
 
 
@@ -153,13 +160,16 @@ class LinearModel(Scorer):
         weights = sections.array("weights", "int8 float32 float64", None, columns)
         height = len(weights) - spare_rows(columns)
         require("rows" in sections or height == terms, "weights")
+        statistics = dict(sections.under("statistics").arrays)
+        for name, array in statistics.items():
+            require(not name.startswith("term_") or array.shape[:1] == (terms,), name)
         return cls(
             weights,
             sections.array("bias", "float64", columns),
             mirrored,
             sections.indices("rows", terms, 0, height - 1) if "rows" in sections else None,
             sections.array("scales", "float32", terms) if "scales" in sections else None,
-            dict(sections.under("statistics").arrays),
+            statistics,
             cosine,
         )
 

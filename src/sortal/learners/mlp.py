@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sortal.base import progress
+from sortal.base import limits, progress
 from sortal.base.arrays import Array
 from sortal.base.kernels import kernel, uint64
 from sortal.base.options import number, whole_number
@@ -35,8 +35,8 @@ class Mlp(Learner):
     }
 
     def __post_init__(self) -> None:
-        vars(self)["hidden"] = whole_number("hidden", self.hidden, 2, 4096)
-        vars(self)["epochs"] = whole_number("epochs", self.epochs, 1, 10_000)
+        vars(self)["hidden"] = whole_number("hidden", self.hidden, 2, limits.HIDDEN_UNITS)
+        vars(self)["epochs"] = whole_number("epochs", self.epochs, 1, limits.EPOCHS)
         vars(self)["rate"] = number("rate", self.rate, 1e-6, 10)
 
     def work(self, entries: int, documents: int, labels: int) -> float:

@@ -1,12 +1,13 @@
 """The training documents as an inverted index, which finds a document's neighbours."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from sortal.base import limits
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
 from sortal.base.options import number, one_of, whole_number
 from sortal.base.sections import Sections, prefixed, rows_as_sections
 from sortal.base.sparse import Rows
@@ -16,7 +17,6 @@ from sortal.learners.scorer import Scorer, Stored
 
 METRICS = ("cosine", "euclidean", "hamming")
 VOTES = ("similarity", "majority")
-MOST_NEIGHBOURS = 10_000
 
 _STRAY_SHARE = 0.003  # keeps the odds finite
 _CELLS_AT_ONCE = 1_000_000  # documents times neighbours
@@ -184,7 +184,7 @@ class Neighbours(Scorer):
             postings,
             sections.rows("labels", len(weights), labels),
             weights,
-            whole_number("k", settings["k"], 1, MOST_NEIGHBOURS),
+            whole_number("k", settings["k"], 1, limits.NEIGHBOURS),
             one_of("metric", settings["metric"], METRICS),
             one_of("vote", settings["vote"], VOTES),
             number("power", settings["power"], 0, 20),

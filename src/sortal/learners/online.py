@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from sortal.base import limits
 from sortal.base.arrays import Array
 from sortal.base.kernels import kernel, uint64
 from sortal.base.options import flag, number, whole_number
@@ -37,7 +38,7 @@ class _Online(Learner):
     tuned: ClassVar[Mapping[str, Any]] = {"average": True}
 
     def __post_init__(self) -> None:
-        vars(self)["epochs"] = whole_number("epochs", self.epochs, 1, 10_000)
+        vars(self)["epochs"] = whole_number("epochs", self.epochs, 1, limits.EPOCHS)
         vars(self)["average"] = flag("average", self.average)
 
     def _run(self, problem: Problem, rule: int, rate: float, start: float = 0) -> LinearModel:

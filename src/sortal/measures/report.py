@@ -102,6 +102,19 @@ class Report:
             "confusion": None if confusion is None else confusion.tolist()
         }
 
+    def is_consistent(self) -> bool:
+        """Whether the counts fit the labels, as a stored report's might not."""
+        width = len(self.labels)
+        return (
+            all(isinstance(label, str | int | float) for label in self.labels)
+            and len(self.hits) == len(self.support) == len(self.predicted) == width > 0
+            and all(
+                h <= min(s, p)
+                for h, s, p in zip(self.hits, self.support, self.predicted, strict=True)
+            )
+            and all(len(cell) == 3 and max(cell[:2]) < width for cell in self.confused)
+        )
+
     def _macro(self, measure: str) -> float:
         values = [row[measure] for row in self.per_label.values() if row["support"]]
         return _share(sum(values), len(values))

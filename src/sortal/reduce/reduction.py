@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from sortal.base import limits
 from sortal.base.errors import OptionError
 from sortal.base.options import flag, number, one_of, whole_number
 from sortal.reduce.filters import FILTERS, SCOPES, SIGNED
 
-_MOST_FEATURES = 4096
 _USUAL_SHARE = 0.2
 
 
@@ -31,7 +31,7 @@ class Reduction:
                 values[name] = number(name, values[name], lowest, 1e9)
         for name in ("lsi", "clusters"):
             if values[name] is not None:
-                values[name] = whole_number(name, values[name], 2, _MOST_FEATURES)
+                values[name] = whole_number(name, values[name], 2, limits.EXTRACTED_FEATURES)
         if self.lsi and self.clusters:
             raise OptionError("Give either lsi or clusters, not both.")
         if self.wrapper_step and self.select != "wrapper":

@@ -4,12 +4,20 @@ import zlib
 from collections.abc import Callable, Iterator
 
 from sortal.base.errors import InputError, OptionError
+from sortal.corpus.forks import check_reader
 from sortal.corpus.formats.delimited import looks_delimited, read_delimited
+from sortal.corpus.formats.document_files import (
+    MAILBOX_ENDINGS,
+    PAGE_ENDINGS,
+    Kind,
+    kind_of,
+    read_file,
+)
 from sortal.corpus.formats.folder import read_folder
 from sortal.corpus.formats.json_records import looks_like_json_lines, read_json
 from sortal.corpus.formats.lines import LABEL_PREFIX, read_lines
 from sortal.corpus.formats.parquet import read_parquet
-from sortal.corpus.formats.text_file import opening_lines
+from sortal.corpus.formats.text_file import FOREIGN, ending, opening_lines
 from sortal.corpus.formats.workbook import read_workbook
 from sortal.corpus.table import Source, Table
 
@@ -20,19 +28,22 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], read_json),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
+    **dict.fromkeys([".eml", *MAILBOX_ENDINGS, *PAGE_ENDINGS], read_file),
 }
-# Read as lines, these would give nonsense or a misleading complaint about their encoding.
-_FOREIGN = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".pdf", ".doc", ".docx", ".sortal")
 
 
 def read_tables(source: Source) -> Iterator[Table]:
     """Yield at least one table, none of them empty."""
+    check_reader()
     found = False
     try:
         reader = _reader(source)
         if source.sheet is not None and reader is not read_workbook:
             raise OptionError(f"--sheet is for workbooks, and {source.path} is not one.")
         for table in reader(source):
+            # Polars takes such a name for a pattern of names.
+            if odd := [n for n in table.frame.columns if n.startswith("^") and n.endswith("$")]:
+                raise InputError(f"{source.path} has a column called {odd[0]!r}. Drop its ^ or $.")
             if table.frame.height:
                 found = True
                 yield table
@@ -53,15 +64,16 @@ def _reader(source: Source) -> Reader:
         raise InputError(f"{path} is a pipe or a device. Save its contents to a file first.")
     if not size:
         raise InputError(f"{path} is empty: it holds no documents.")
-    ending = "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
-    if ending in _FOREIGN:
+    if ending(path) in FOREIGN and ending(path) not in READERS:
         raise InputError(
-            f"Cannot read {path}: give a CSV, TSV, JSON, Parquet, xlsx or text file, or a folder."
+            f"Cannot read {path}: give CSV, TSV, JSON, Parquet, xlsx, mbox, text or a folder."
         )
-    return READERS.get(ending) or _reader_by_content(source)
+    return READERS.get(ending(path)) or _reader_by_content(source)
 
 
 def _reader_by_content(source: Source) -> Reader:
+    if kind_of(source.path) != Kind.TEXT:
+        return read_file
     lines = opening_lines(source)
     if looks_like_json_lines(lines):
         return read_json

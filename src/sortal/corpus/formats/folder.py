@@ -1,4 +1,4 @@
-"""A document a file, labelled by the sub-folder that it is in or by a list in cats.txt."""
+"""Files of documents, labelled by their sub-folder, their mailbox or a list in cats.txt."""
 
 import os
 import re
@@ -6,79 +6,69 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
-
 from sortal.base.errors import InputError
+from sortal.corpus.formats.document_files import (
+    Kind,
+    file_places,
+    kind_of,
+    mailbox_name,
+    read_files,
+)
 from sortal.corpus.formats.text_file import read_text
+from sortal.corpus.formats.walk import MAILDIR_PARTS, is_maildir, not_documents, walk
 from sortal.corpus.table import Source, Table, name_places
 
 CATEGORIES_FILE = "cats.txt"
-_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 _TRAINING = re.compile(r"(.*[-_])?train(ing)?", re.IGNORECASE)
 _TEST = re.compile(r"(.*[-_])?test(ing)?", re.IGNORECASE)
+_THUNDERBIRD_FOLDER = ".sbd/"
 
 _Labels = dict[str, list[str]]
 
 
 def read_folder(source: Source) -> Iterator[Table]:
-    names = list(_walk(source.path))
+    names = list(walk(source.path))
+    others = not_documents(names)
+    skips = [f"{name_places(file_places(files))}: {reason}" for reason, files in others.items()]
+    skipped = set[str]().union(*others.values())
+    names = [name for name in names if name not in skipped]
+    if skips and not names:
+        raise InputError(f"{source.path} holds no documents, only {skips[0]}.")
     labels, notes = _listed_labels(source, names)
     if labels and CATEGORIES_FILE in names:
         names.remove(CATEGORIES_FILE)
+    kinds = {name: kind_of(source.path / name) for name in names}
     if source.labelled and names:
         _refuse_splits(source.path, names, is_listed=bool(labels))
         reason = f"not in {CATEGORIES_FILE}" if labels else "not in a label's folder"
-        labels = labels or {name: name.split("/")[:1] for name in names if "/" in name}
+        labels = labels or _labels_by_place(source.path, kinds)
         if not labels:
             raise InputError(
                 f"{source.path} has no labels. Put each label's files in a sub-folder, "
                 f"or list file names and their labels in {CATEGORIES_FILE}."
             )
-        if skipped := [name for name in names if name not in labels]:
-            notes.append(f"Skipped {name_places(_places(skipped))}: {reason}.")
-        names = list(labels)
-    for texts in _batches(source, names):
-        places = _places(list(texts))
-        columns = {"id": places, "text": pl.Series(list(texts.values()), dtype=pl.String)}
-        if source.labelled:
-            columns["label"] = pl.Series([_printable(labels[n]) for n in texts], dtype=pl.List(str))
-        yield Table(pl.DataFrame(columns), places, tuple(notes), fixed_columns=True)
-        notes = []
+        if loose := [name for name in names if name not in labels]:
+            skips.append(f"{name_places(file_places(loose))}: {reason}")
+        kinds = {name: kinds[name] for name in labels}
+    return read_files(source, kinds, labels, notes + [f"Skipped {skip}." for skip in skips])
 
 
-def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[str]:
-    """The names of the files below `folder`, relative to it and in order."""
-    if (real := folder.resolve()) in above:  # a link back up
-        return
-    with os.scandir(folder) as entries:
-        shown = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
-    for entry in sorted(shown, key=lambda entry: entry.name):
-        if entry.is_dir():
-            below = _walk(Path(entry.path), (*above, real))
-            yield from (f"{entry.name}/{name}" for name in below)
-        elif entry.is_file() or entry.is_symlink():
-            yield entry.name
+def _labels_by_place(folder: Path, kinds: dict[str, Kind]) -> _Labels:
+    own = MAILDIR_PARTS if is_maildir(folder) else ()
+    alone = all(name.partition("/")[0] in own for name in kinds)
+    inbox = folder.resolve().name.removeprefix(".") if alone else "INBOX"
 
+    def label(name: str) -> str:
+        first, *rest = parts = name.split("/")
+        if hidden := [part for part in parts if part.startswith(".")]:  # a Maildir's sub-folder
+            return hidden[-1][1:]
+        if _THUNDERBIRD_FOLDER in name:
+            return name.replace(_THUNDERBIRD_FOLDER, "/")
+        if rest or kinds[name] == Kind.MAILBOX:
+            return inbox if first in own else mailbox_name(first)
+        return ""
 
-def _batches(source: Source, names: list[str]) -> Iterator[dict[str, str]]:
-    texts, size = {}, 0
-    for name in names:
-        texts[name] = read_text(replace(source, path=source.path / name))
-        size += len(texts[name])
-        if size >= source.batch_bytes:
-            yield texts
-            texts, size = {}, 0
-    if texts:
-        yield texts
-
-
-def _places(names: list[str]) -> pl.Series:
-    return pl.Series("file", _printable(names), dtype=pl.String)
-
-
-def _printable(names: list[str]) -> list[str]:
-    """File names need not be UTF-8, but Polars' strings must."""
-    return [os.fsencode(name).decode(errors="backslashreplace") for name in names]
+    return {name: [given] for name in kinds if (given := label(name))}
 
 
 def _listed_labels(source: Source, names: list[str]) -> tuple[_Labels, list[str]]:
@@ -99,7 +89,7 @@ def _listed_labels(source: Source, names: list[str]) -> tuple[_Labels, list[str]
             used = set(keys.values())
             ours = [key for key in entries if home == folder or key.startswith(f"{folder.name}/")]
             absent = [key for key in ours if key not in used and source.labelled]
-            notes = [f"{CATEGORIES_FILE} lists the missing {name_places(_places(absent))}."]
+            notes = [f"{CATEGORIES_FILE} lists the missing {name_places(file_places(absent))}."]
             return {name: entries[key] for name, key in keys.items()}, notes if absent else []
     return {}, []
 

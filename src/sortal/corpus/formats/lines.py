@@ -24,7 +24,7 @@ def read_lines(source: Source) -> Iterator[Table]:
         if source.labelled:
             label = pl.element().str.strip_prefix(LABEL_PREFIX).str.strip_chars_end(", \t")
             columns["label"] = lines.str.extract_all(_LABEL).list.eval(label)
-        yield Table(pl.DataFrame(columns), numbered("line", line, len(lines)), fixed_columns=True)
+        yield Table(pl.DataFrame(columns), numbered("line", line, len(lines)), fields=("text",))
         line += len(lines)
         has_text = has_text or not block.isspace()
     if lacks_labels:

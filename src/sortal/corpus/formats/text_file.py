@@ -3,10 +3,22 @@
 import gzip
 import re
 from collections.abc import Iterator
+from io import BufferedReader
 from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import cast
 
+from sortal.base import limits
+from sortal.base.errors import InputError
 from sortal.corpus.decoding import decoded
 from sortal.corpus.table import Source
+
+# Read as text, these would give nonsense or a misleading complaint about their encoding.
+FOREIGN = (
+    *(".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".sortal", ".msg", ".pst"),
+    *(".pdf", ".doc", ".docx", ".odt", ".ppt", ".pptx", ".xls", ".xlsx", ".parquet"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".bmp", ".tif", ".mp3", ".mp4", ".wav"),
+)
 
 _OPENING_BYTES = 1 << 16
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -28,10 +40,43 @@ def read_blocks(source: Source, size: int | None = None) -> Iterator[str]:
             yield rest + text[:cut]
             rest = ""
         rest += text[cut:]
+        if len(rest) > limits.RECORD_SIZE:
+            raise too_long(source.path, "a line")
 
 
-def read_text(source: Source) -> str:
-    return "".join(_decoded(source, source.batch_bytes))
+def read_text(source: Source, limit: int | None = None) -> str:
+    """`limit` is that of a document, in characters."""
+    pieces, size = [], 0
+    for piece in _decoded(source, source.batch_bytes):
+        pieces.append(piece)
+        if limit and (size := size + len(piece)) > limit:
+            raise too_long(source.path, "a text", limit)
+    return "".join(pieces)
+
+
+def read_bytes(path: Path) -> bytes:
+    with opened(path) as file:
+        data = file.read(limits.RECORD_SIZE + 1)
+    if len(data) > limits.RECORD_SIZE:
+        raise too_long(path, "a document")
+    return data
+
+
+def too_long(path: Path, what: str, limit: int | None = None) -> InputError:
+    return InputError(
+        f"{path} has {what} of over {limit or limits.RECORD_SIZE:,} characters, the limit. "
+        "Split it or cut it short."
+    )
+
+
+def ending(path: Path | str) -> str:
+    """In lower case, and before any .gz."""
+    name = (path if isinstance(path, str) else path.name).lower().removesuffix(".gz")
+    return name[name.rfind(".") :] if "." in name else ""
+
+
+def opened(path: Path) -> BufferedReader:
+    return cast(BufferedReader, (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb"))
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -46,5 +91,5 @@ def opening_lines(source: Source) -> list[str]:
 
 
 def _decoded(source: Source, size: int) -> Iterator[str]:
-    with (gzip.open if source.path.suffix.lower() == ".gz" else open)(source.path, "rb") as file:
+    with opened(source.path) as file:
         yield from decoded(file, source.path, source.encoding, size)

@@ -1,0 +1,55 @@
+"""Which files below a folder are documents."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from sortal.corpus.formats.document_files import PAGE_ENDINGS
+from sortal.corpus.formats.text_file import FOREIGN, ending
+
+MAILDIR_PARTS = ("cur", "new")
+
+# What systems and mail programs leave beside the documents.
+_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx", "table_of_contents", "msgfilterrules.dat")
+_MAIL_INDEX = ".msf"
+
+
+def is_maildir(folder: Path) -> bool:
+    return (folder / "cur").is_dir() and any((folder / name).is_dir() for name in ("new", "tmp"))
+
+
+def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[str]:
+    """The names of the files below `folder`, relative to it and in order."""
+    if (real := folder.resolve()) in above:  # a link back up
+        return
+    with os.scandir(folder) as entries:
+        if is_maildir(folder):  # whose loose files are indexes, and whose sub-folders are hidden
+            shown = [e for e in entries if e.name in MAILDIR_PARTS or is_maildir(Path(e.path))]
+        else:
+            shown = [entry for entry in entries if not _is_clutter(entry.name)]
+    for entry in sorted(shown, key=lambda entry: entry.name):
+        if entry.is_dir():
+            below = walk(Path(entry.path), (*above, real))
+            yield from (f"{entry.name}/{name}" for name in below)
+        elif entry.is_file() or entry.is_symlink():
+            yield entry.name
+
+
+def _is_clutter(name: str) -> bool:
+    return name[0] == "." or name.lower() in _CLUTTER or name.endswith(_MAIL_INDEX)
+
+
+def not_documents(names: list[str]) -> dict[str, list[str]]:
+    """The files that hold no document of their own, by the reason."""
+    stems = {name: name.rpartition(".")[0] for name in names}
+    texts = {stem for name, stem in stems.items() if ending(name) != ".json"}
+    assets = {f"{stem}_files" for name, stem in stems.items() if ending(name) in PAGE_ENDINGS}
+    reasons: dict[str, list[str]] = {}
+    for name, stem in stems.items():
+        if name.rpartition("/")[0] in assets:
+            reasons.setdefault("part of a saved page", []).append(name)
+        elif ending(name) == ".json" and stem in texts:
+            reasons.setdefault("JSON about a file of the same name", []).append(name)
+        elif ending(name) in FOREIGN:
+            reasons.setdefault("not text, mail or HTML", []).append(name)
+    return reasons

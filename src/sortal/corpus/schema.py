@@ -1,0 +1,15 @@
+"""What a model, or a corpus already read, expects of another file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+
+class Schema(NamedTuple):
+    fields: tuple[str, ...] = ()
+    labels: Sequence[object] = ()
+    multilabel: bool | None = None
+
+
+class HasSchema(Protocol):
+    @property
+    def schema(self) -> Schema: ...
