@@ -17,7 +17,7 @@ test: .venv/.dev
 
 # Kernels are compiled afresh, and an index out of range raises an error.
 bounds: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(addprefix tests/,index learners reduce decide classifier test_bounds.py)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(addprefix tests/,index learners reduce decide classifier evaluation test_bounds.py)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

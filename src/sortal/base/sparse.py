@@ -1,6 +1,6 @@
 """The sparse matrix that the stages hand to each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
@@ -46,6 +46,12 @@ class Rows(NamedTuple):
         ends = np.cumsum(lengths, dtype=np.int64)
         ones = np.ones(len(columns), np.float32)
         return cls(ends - lengths, ends, columns.astype(np.int32), ones, width)
+
+    @classmethod
+    def stacked_ones(cls, pieces: Sequence["Rows"], width: int) -> "Rows":
+        """A 1 for each entry of the pieces, one below the other."""
+        lengths = np.concatenate([piece.lengths for piece in pieces])
+        return cls.of_ones(lengths, np.concatenate([p.coordinates()[1] for p in pieces]), width)
 
     @classmethod
     def of_dense(cls, values: Array) -> "Rows":

@@ -1,30 +1,46 @@
-"""A model's answers on labelled documents, measured."""
+"""A model's answers on labelled documents."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from sortal.base.errors import OptionError
-from sortal.classifier.labelled import labelled
 from sortal.classifier.model import Model
+from sortal.corpus.documents import Documents
+from sortal.decide.decider import Decider, Decisions
 from sortal.decide.thresholds import pcut
-from sortal.measures.report import Answers, Report, measure
+from sortal.measures.outcomes import Answers
+from sortal.measures.ranking import Ranking
 
 
-def assess(
-    model: Model, texts: Any, labels: Any, threads: int | None, by_priors: bool = False
-) -> Report:
-    data = labelled(texts, labels, fields=model.index.fields)
-    truth, names = data.truth_for(model.labels, model.decider.multilabel)
-    if by_priors:
-        if not model.decider.multilabel:
-            raise OptionError("pcut is for multi-label models, and this one gives one label each.")
-        chances = model.in_chunks(lambda c: model.decide(c).probabilities, data.documents, threads)
-        priors = np.array(model.summary.label_counts) / model.summary.documents
-        thresholds = pcut(np.concatenate(chances), priors)
-        model = replace(model, decider=replace(model.decider, thresholds=thresholds))
-    answers = model.in_chunks(
-        lambda chunk: model.decider.answers(model.decide(chunk)), data.documents, threads
-    )
-    return measure(truth, Answers.join(answers), names, model.decider.multilabel)
+class Answered(NamedTuple):
+    answers: Answers
+    ranking: Ranking
+
+    @classmethod
+    def of(cls, decider: Decider, decisions: Decisions, among: int) -> "Answered":
+        return cls(decider.answers(decisions), Ranking.of(decisions.probabilities, among))
+
+    @classmethod
+    def join(cls, pieces: Sequence["Answered"]) -> "Answered":
+        answers, rankings = zip(*pieces, strict=True)
+        return cls(Answers.join(answers), Ranking.join(rankings))
+
+
+def answered(model: Model, documents: Documents, threads: int | None) -> Answered:
+    def answer(chunk: Documents) -> Answered:
+        return Answered.of(model.decider, model.decide(chunk), len(documents))
+
+    return Answered.join(model.in_chunks(answer, documents, threads))
+
+
+def with_pcut(model: Model, documents: Documents, threads: int | None) -> Model:
+    """With thresholds that give each label to its prior's share of these documents."""
+    if not model.decider.multilabel:
+        raise OptionError("pcut is for multi-label models, and this one gives one label each.")
+    chances = model.in_chunks(lambda c: model.decide(c).probabilities, documents, threads)
+    priors = np.array(model.summary.label_counts) / model.summary.documents
+    thresholds = pcut(np.concatenate(chances), priors)
+    return replace(model, decider=replace(model.decider, thresholds=thresholds))

@@ -19,6 +19,7 @@ from sortal.corpus.labels import Label
 from sortal.corpus.schema import Schema
 from sortal.index.options import Orders
 from sortal.index.terms import Tokenizer
+from sortal.measures.outcomes import Answers, Outcomes
 from sortal.measures.report import Report
 
 if TYPE_CHECKING:
@@ -215,9 +216,13 @@ class Classifier(Estimator):
 
     def score(self, texts: Any, labels: Any) -> float:
         """Micro-F1, which with one label a document is accuracy."""
-        from sortal.classifier.assessment import assess
+        from sortal.classifier.labelled import labelled
 
-        return assess(self.model, texts, labels, thread_option(self.threads)).micro_f1
+        model = self.model
+        data = labelled(texts, labels, fields=model.index.fields)
+        truth, _ = data.truth_for(model.labels, model.decider.multilabel)
+        answers = self.map(lambda chunk: model.decider.answers(model.decide(chunk)), data.documents)
+        return Outcomes(truth, Answers.join(answers)).micro_f1()
 
     def save(self, path: StrPath) -> None:
         save_model(self.model, path)

@@ -18,7 +18,8 @@ from sortal.classifier.training_set import FOLDS, Split, TrainingSet
 from sortal.corpus.labels import Label
 from sortal.decide.decider import Decider
 from sortal.decide.policy import HeldOut, Policy
-from sortal.measures.report import Answers, Report, measure
+from sortal.measures.outcomes import Answers, Outcomes
+from sortal.measures.report import Report, measure
 
 # More folds learn from more of the data, so their estimate is less gloomy.
 _MANY_FOLDS, _MOST_WORK_FOR_MANY = 10, 12_000_000
@@ -100,4 +101,4 @@ def calibrated(trial: Trial, policy: Policy, training: TrainingSet) -> tuple[Dec
 
     answers = Answers.join(parallel_map(answer, np.unique(parts).tolist(), training.threads))
     by_part = truth.take(np.argsort(parts, kind="stable"))
-    return decider, measure(by_part, answers, names, training.multilabel)
+    return decider, measure(Outcomes(by_part, answers), names, training.multilabel)

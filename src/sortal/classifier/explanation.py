@@ -10,6 +10,7 @@ import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.sparse import Rows
+from sortal.base.tabular import for_notebook
 from sortal.classifier.model import Model
 from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Label, number_of
@@ -106,12 +107,12 @@ class Explanation:
         heading = f"<b>{html.escape(str(self.label))}</b> {self.probability:.1%}{unsure}"
         texts = [
             (f"<b>{html.escape(field)}</b>: " if len(self.document) > 1 else "")
-            + "".join(_marked(*piece) for piece in self.highlights(field))
+            + "".join(marked(*piece) for piece in self.highlights(field))
             for field in self.document
         ]
         largest = max((abs(term.contribution) for term in self.terms), default=0) or 1
         terms = " &emsp;".join(
-            _marked(f"{term.term} {term.contribution:+.2f}", term.contribution / largest)
+            marked(f"{term.term} {term.contribution:+.2f}", term.contribution / largest)
             for term in self.terms[:_TERMS_SHOWN]
         )
         rest = sum(term.contribution for term in self.terms[_TERMS_SHOWN:])
@@ -119,12 +120,10 @@ class Explanation:
         details = "<br>".join([terms, sums, *map(html.escape, self.grounds())])
         paragraphs = (heading, *texts, f"<small>{details}</small>")
         style = "white-space:pre-wrap;line-height:1.8;margin:.5em 0"
-        # The classes keep a notebook from reading a text's dollar signs as mathematics.
-        body = "".join(f'<p style="{style}">{paragraph}</p>' for paragraph in paragraphs)
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+        return for_notebook("".join(f'<p style="{style}">{each}</p>' for each in paragraphs))
 
 
-def _marked(text: str, pull: float) -> str:
+def marked(text: str, pull: float) -> str:
     """Blue speaks for the label and orange against, which colour-blind readers tell apart."""
     if abs(pull) < 0.03:
         return html.escape(text)
@@ -133,11 +132,14 @@ def _marked(text: str, pull: float) -> str:
     return f'<span style="{style}">{html.escape(text)}</span>'
 
 
-def explain(model: Model, document: Documents, label: Label | None) -> Explanation:
+def explain(
+    model: Model, document: Documents, label: Label | None, against: int | None = None
+) -> Explanation:
+    """With the number of a label to hold it `against`, the margin is its lead on that one."""
     decisions = model.decide(document)
     number = int(decisions.best[0]) if label is None else number_of(label, model.labels)
     row, scorer = model.index.transform(document).packed(), model.scorer
-    slopes, bias = scorer.slopes(row, model.lead(number))
+    slopes, bias = scorer.slopes(row, model.lead(number, against))
     rule, neighbours = None, []
     if isinstance(scorer, Clauses) and (clause := int(scorer.deciding(row)[0, number])) >= 0:
         from sortal.classifier.learned_rules import LearnedRules

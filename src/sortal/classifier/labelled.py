@@ -11,8 +11,9 @@ from sortal.base.arrays import Array
 from sortal.base.errors import InputError
 from sortal.base.sparse import Rows
 from sortal.base.wording import plural
-from sortal.corpus.documents import Documents, as_documents, to_list
+from sortal.corpus.documents import Documents, as_documents, is_missing, to_list
 from sortal.corpus.labels import Label, Labels, as_labels, listing, numbers_of
+from sortal.corpus.names import fold
 
 _ROWS_NAMED = 5
 _ROWS_COMPARED = 100
@@ -26,13 +27,18 @@ class Labelled(NamedTuple):
     labels: Labels
     weights: Array
     ids: Callable[[], list[Any]]  # few methods need them, so they are made on request
+    groups: Array | None = None  # a number that documents of one thread or author share
 
     def take(self, rows: Array) -> "Labelled":
         def ids() -> list[Any]:
             everything = self.ids()
             return [everything[row] for row in rows.tolist()]
 
-        return Labelled(self.documents.take(rows), self.labels.take(rows), self.weights[rows], ids)
+        documents, groups = (
+            self.documents.take(rows),
+            None if self.groups is None else self.groups[rows],
+        )
+        return Labelled(documents, self.labels.take(rows), self.weights[rows], ids, groups)
 
     def truth_for(self, known: list[Label], multilabel: bool) -> tuple[Rows, list[Label]]:
         """The labels under a model's numbers, and their names. Those new to it come last."""
@@ -65,13 +71,13 @@ def labelled(
     weights: Any = None,
     fields: tuple[str, ...] | None = None,
     ids: Any = None,
+    groups: Any = None,
 ) -> Labelled:
     """Texts with their labels. Rows that lack either are skipped, and named in a warning."""
     documents, targets = as_documents(texts, fields), as_labels(labels)
-    if len(documents) != len(targets):
-        raise InputError(f"There are {len(documents):,} texts but {len(targets):,} labels.")
-    if ids is not None and len(ids) != len(documents):
-        raise InputError(f"There are {len(documents):,} texts but {len(ids):,} ids.")
+    for name, column in (("labels", targets), ("ids", ids), ("groups", groups)):
+        if column is not None and len(column) != len(documents):
+            raise InputError(f"There are {len(documents):,} texts but {len(column):,} {name}.")
     row_weights = _row_weights(weights, len(documents))
     blank = documents.blank()
     unlabelled = (targets.matrix.lengths == 0) & (targets.form == "single") & ~blank
@@ -89,11 +95,22 @@ def labelled(
         names = range(len(documents)) if ids is None else to_list(ids)
         return [name if isinstance(name, int) else str(name) for name in names]
 
-    data = Labelled(documents, targets, row_weights, all_ids)
+    data = Labelled(
+        documents, targets, row_weights, all_ids, None if groups is None else _numbered(groups)
+    )
     data = data if len(kept) == len(documents) else data.take(kept)
     if fields is None and len(documents.fields) > 1:
         _refuse_labels_as_text(data)
     return data
+
+
+def _numbered(groups: Any) -> Array:
+    """A document without a group is a group by itself."""
+    names = ("" if is_missing(name) else fold(str(name)) for name in to_list(groups))
+    firsts: dict[str, int] = {}
+    return np.array(
+        [firsts.setdefault(name, row) if name else row for row, name in enumerate(names)]
+    )
 
 
 def _refuse_labels_as_text(data: Labelled) -> None:

@@ -60,10 +60,13 @@ class Model:
     def decide(self, documents: Documents) -> Decisions:
         return self.decider.decide(*self.judge(documents))
 
-    def lead(self, label: int) -> Array:
-        """How the margins add up to a label's own or, of two labels, its lead on the other."""
-        rival = -1.0 if self.form == "single" and len(self.labels) == 2 else 0.0
-        return np.where(np.arange(len(self.labels)) == label, 1.0, rival)
+    def lead(self, label: int, rival: int | None = None) -> Array:
+        """How the margins add up to a label's own, or to its lead on a rival or the only other."""
+        if rival is None and self.form == "single" and len(self.labels) == 2:
+            rival = 1 - label
+        numbers = np.arange(len(self.labels))
+        lead: Array = 1.0 * (numbers == label) - (numbers == rival)
+        return lead
 
     def in_fixed_order(self) -> "Model":
         orders, columns = self.index.fixed_order()

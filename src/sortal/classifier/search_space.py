@@ -105,7 +105,7 @@ def _min_df(training: TrainingSet, recipe: Recipe) -> int:
     weighers = training.corpus.features(recipe.blocks).weighers
     frequencies = np.concatenate([weigher.frequencies for weigher in weighers])
     labels = len(training.labels.names)
-    if len(frequencies) <= min(_SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS // labels):
+    if np.count_nonzero(frequencies) <= min(_SMALL_MODEL_TERMS, _SMALL_MODEL_WEIGHTS // labels):
         return 1
     at_least = np.cumsum(np.bincount(frequencies, minlength=3)[::-1])[::-1]
     return max(min(2, int(frequencies.max())), int(np.sum(at_least > _MOST_WEIGHTS // labels)))

@@ -19,21 +19,23 @@ from sortal.classifier.labelled import Labelled
 from sortal.classifier.model import Model, Summary
 from sortal.classifier.model_file import file_size
 from sortal.classifier.recipe import Recipe, given_options, method_of, recipe_for
+from sortal.classifier.search_space import search_space
 from sortal.classifier.training_set import FOLDS, TrainingSet
 from sortal.classifier.tuning import tune
 from sortal.decide.policy import Policy
+from sortal.index.counted import Features
 from sortal.learners.linear import LinearModel
 from sortal.learners.neighbours import Neighbours
+from sortal.learners.scorer import Scorer
+
+_TOO_FEW = f"With fewer than {FOLDS} different documents to hold out"
 
 
 def train(options: Mapping[str, Any], data: Labelled, validation: Labelled | None) -> Model:
     training = TrainingSet(data, options)
     Policy.of(options).check(training.multilabel)
     validation = validation and usable_validation(validation, training)
-    if options["tune"]:
-        recipe = tune(training, options)
-    else:
-        recipe = recipe_for(method_of(options), given_options(options))
+    recipe = chosen_recipe(training, options)
     if options["max_size"] is None:
         return _model(training, recipe, options, validation)
 
@@ -55,53 +57,82 @@ def train(options: Mapping[str, Any], data: Labelled, validation: Labelled | Non
     return model
 
 
-def _model(
-    training: TrainingSet, recipe: Recipe, options: Mapping[str, Any], validation: Labelled | None
-) -> Model:
-    labels, policy, sized = training.labels, Policy.of(options), options["max_size"] is not None
-    trial: Trial | None = None
-    if (share := options["ratio_held_out"]) or (options["tune"] and not validation):
-        trial = (
-            trial_by_share(training, recipe, share) if share else trial_by_folds(training, recipe)
-        )
-        if not trial:
-            _too_few_documents(policy)
+def chosen_recipe(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
+    return tune(training, options) if options["tune"] else first_recipe(training, options)
 
-    features, problem = training.prepare(recipe, last=not sized)
-    index, blend = features.index(training.documents.fields), recipe.learner
-    scorer = blend.fit(problem)
-    compact = sized or (
-        options["method"] == "auto" and options["tune"] and recipe.keeps_plain_terms
-    )
-    if compact and isinstance(scorer, LinearModel):
-        scorer = scorer.quantised()
+
+def first_recipe(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
+    """The one that tuning starts from, or without tuning the only one."""
+    settings = search_space(training, options)[0] if options["tune"] else given_options(options)
+    return recipe_for(method_of(options), settings)
+
+
+def own_trial(training: TrainingSet, recipe: Recipe, options: Mapping[str, Any]) -> Trial | None:
+    """Documents held out of the training data, if the options ask for that and there are enough."""
+    if share := options["ratio_held_out"]:
+        return trial_by_share(training, recipe, share)
+    return trial_by_folds(training, recipe) if options["tune"] else None
+
+
+def policy_for(recipe: Recipe, options: Mapping[str, Any]) -> Policy:
+    return replace(Policy.of(options), by_rules=recipe.learner.main.gives_rules)
+
+
+def learned(
+    training: TrainingSet, recipe: Recipe, options: Mapping[str, Any], last: bool = False
+) -> tuple[Features, Scorer]:
+    features, problem = training.prepare(recipe, last=last)
+    features.check_terms()
+    scorer = recipe.learner.fit(problem)
+    is_default = options["method"] == "auto" and options["tune"] and recipe.keeps_plain_terms
+    compact = is_default or options["max_size"] is not None
+    return features, scorer.quantised() if compact and isinstance(scorer, LinearModel) else scorer
+
+
+def plain_model(
+    training: TrainingSet, recipe: Recipe, options: Mapping[str, Any], last: bool = False
+) -> Model:
+    """Learned from all the documents, but not yet calibrated."""
+    features, scorer = learned(training, recipe, options, last)
+    labels, blend = training.labels, recipe.learner
     summary = Summary(
         options=dict(options),
         settings=recipe.settings,
         blend={"multinomial-nb": blend.other_share, "prior": blend.prior_share},
         documents=len(labels),
         label_counts=labels.matrix.column_counts().tolist(),
-        validated=bool(validation),
     )
-    decider = policy.plain(len(labels.names), training.multilabel)
+    decider = Policy.of(options).plain(len(labels.names), training.multilabel)
+    index = features.index(training.documents.fields)
     model = Model(index, scorer, decider, labels.names, labels.form, summary)
     if isinstance(scorer, Neighbours):  # so that saving, which sorts the terms, changes no sum
-        model = replace(model.in_fixed_order(), ids=training.ids())
+        return replace(model.in_fixed_order(), ids=training.ids())
+    return model
 
+
+def _model(
+    training: TrainingSet, recipe: Recipe, options: Mapping[str, Any], validation: Labelled | None
+) -> Model:
+    policy = policy_for(recipe, options)
+    trial = None if validation else own_trial(training, recipe, options)
+    if not trial and not validation and (options["tune"] or options["ratio_held_out"]):
+        refuse_to_guess(policy)
+        logging.getLogger("sortal").warning(
+            "%s, nothing is tuned or calibrated, and quality cannot be estimated.", _TOO_FEW
+        )
+    model = plain_model(training, recipe, options, last=options["max_size"] is None)
     if validation:
         trial = trial_by_validation(model, validation, training)
     if not trial:
         return model
-    decider, estimate = calibrated(
-        trial, replace(policy, by_rules=blend.main.gives_rules), training
-    )
-    return replace(model, decider=decider, summary=replace(summary, estimate=estimate))
+    decider, estimate = calibrated(trial, policy, training)
+    summary = replace(model.summary, estimate=estimate, validated=bool(validation))
+    return replace(model, decider=decider, summary=summary)
 
 
-def _too_few_documents(policy: Policy) -> None:
-    lack = f"With fewer than {FOLDS} different documents to hold out"
+def refuse_to_guess(policy: Policy) -> None:
+    """Without held-out documents, an option that needs them is an error."""
     if name := policy.needs_held_out():
-        raise InputError(f"{lack}, {name} cannot be set. Add documents, or give validation data.")
-    logging.getLogger("sortal").warning(
-        "%s, nothing is tuned or calibrated, and quality cannot be estimated.", lack
-    )
+        raise InputError(
+            f"{_TOO_FEW}, {name} cannot be set. Add documents, or give validation data."
+        )

@@ -15,10 +15,10 @@ from sortal.classifier.labelled import Labelled
 from sortal.classifier.pruning import worthiest_terms
 from sortal.classifier.recipe import Recipe
 from sortal.classifier.reducing import projection_for, selected
-from sortal.corpus.labels import number_of
+from sortal.corpus.labels import Labels, number_of
 from sortal.index.counted import ALL, CountedCorpus, Features
 from sortal.learners.learner import Problem
-from sortal.measures.folds import assign_folds
+from sortal.measures.folds import assign_folds, hold_out
 
 FOLDS = 5
 
@@ -31,13 +31,30 @@ class Split(NamedTuple):
     test: Array
 
 
+def check_labels(labels: Labels) -> None:
+    names = labels.names
+    if not names:
+        raise InputError("No document has a label.")
+    if len(names) == 1 and labels.matrix.lengths.all():
+        raise InputError(f"Every document has the label {names[0]!r}. At least two are needed.")
+    if len(names) == len(labels) >= _ENOUGH_TO_SUSPECT_IDS and labels.form == "single":
+        raise InputError(
+            f"Each of the {len(names):,} documents has a label of its own, as if the labels "
+            "were ids. Is this the right column? Name another with --label."
+        )
+
+
 class TrainingSet:
-    def __init__(self, data: Labelled, options: Mapping[str, Any]) -> None:
-        self.documents, self.labels, weights, self.ids = data
+    def __init__(
+        self, data: Labelled, options: Mapping[str, Any], corpus: CountedCorpus | None = None
+    ) -> None:
+        """Given the `corpus` of a fold, the data has been checked as a whole."""
+        self.documents, self.labels, weights, self.ids, groups = data
         self.seed, self.threads = int(options["seed"]), thread_option(options["threads"])
         self.multilabel = self.labels.form != "single"
-        self._check_labels()
-        self.corpus = CountedCorpus(self.documents, self.threads)
+        if corpus is None:
+            check_labels(self.labels)
+        self.corpus = corpus or CountedCorpus(self.documents, self.threads, groups)
         # Tuning tries values of c that suit rows of weight 1.
         self.weights = weights / weights.mean() if options["tune"] else weights
         by_label = self._by_label(options["class_weight"])
@@ -47,18 +64,6 @@ class TrainingSet:
         self._learning_weights = self.weights
         if options["class_weight"] is not None and not self.multilabel:
             self._learning_weights = self.weights * by_label[self.labels.matrix.coordinates()[1]]
-
-    def _check_labels(self) -> None:
-        names = self.labels.names
-        if not names:
-            raise InputError("No document has a label.")
-        if len(names) == 1 and self.labels.matrix.lengths.all():
-            raise InputError(f"Every document has the label {names[0]!r}. At least two are needed.")
-        if len(names) == len(self.documents) >= _ENOUGH_TO_SUSPECT_IDS and not self.multilabel:
-            raise InputError(
-                f"Each of the {len(names):,} documents has a label of its own, as if the labels "
-                "were ids. Is this the right column? Name another with --label."
-            )
 
     def _by_label(self, class_weight: Any) -> Array:
         names = self.labels.names
@@ -90,7 +95,9 @@ class TrainingSet:
 
         Where the recipe leaves one out, every fold trains on all the rows.
         """
-        numbers = self._dealt(rows, folds, deal)
+        numbers = assign_folds(
+            self.labels.matrix.take(rows), self.corpus.groups[rows], folds, [self.seed, deal]
+        )
         return [
             Split(rows if recipe.leaves_one_out else rows[numbers != fold], rows[numbers == fold])
             for fold in np.unique(numbers)
@@ -99,14 +106,8 @@ class TrainingSet:
     def holding_out(self, share: float) -> Split:
         """That share of each label's documents, and the rest."""
         rows = np.arange(len(self.documents))
-        turns = self._dealt(rows, len(rows), deal=1)
-        held = np.floor((turns + 1) * share) > np.floor(turns * share)
+        held = hold_out(self.labels.matrix, self.corpus.groups, share, [self.seed, 1])
         return Split(rows[~held], rows[held])
-
-    def _dealt(self, rows: Array, folds: int, deal: int) -> Array:
-        return assign_folds(
-            self.labels.matrix.take(rows), self.corpus.groups[rows], folds, [self.seed, deal]
-        )
 
     def work(self, recipe: Recipe) -> float:
         """What one fit on all the documents costs."""

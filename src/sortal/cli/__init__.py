@@ -11,7 +11,19 @@ import typer
 
 import sortal
 from sortal.base.errors import OptionError, SortalError
-from sortal.cli import evaluate, explain, info, predict, signals, terminal, terms, train
+from sortal.cli import (
+    audit,
+    compare,
+    curve,
+    evaluate,
+    explain,
+    info,
+    predict,
+    signals,
+    terminal,
+    terms,
+    train,
+)
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -20,6 +32,9 @@ for command in (
     evaluate.evaluate,
     explain.explain,
     info.info,
+    compare.compare,
+    curve.curve,
+    audit.audit,
     terms.terms,
 ):
     app.command()(command)

@@ -1,50 +1,60 @@
 """`sortal evaluate`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option
 
-from sortal.base.wording import plural
+from sortal.base.wording import plural, printable
 from sortal.cli import options, reports
-from sortal.cli.terminal import print_json, printable
+from sortal.cli.terminal import note, print_displays, print_json
 
 
+@options.reading
 def evaluate(
     context: Context,
     model: options.ModelPath,
     data: options.LabelledPath,
-    text: options.Text = None,
-    label: options.Label = None,
+    report: options.ReportPath = None,
+    train: Annotated[
+        Path | None, Option(metavar="FILE", help="The training data, to warn of texts in both.")
+    ] = None,
+    k: Annotated[
+        list[int] | None,
+        Option("--k", metavar="N", help="Precision at this many labels.  [default: 1, 3, 5]"),
+    ] = None,
     json: options.Json = False,
     min_confidence: options.MinConfidence = None,
     pcut: Annotated[
         bool, Option("--pcut", help="Multi-label: give each label its prior's share of DATA.")
     ] = False,
-    id: options.Id = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    label_separator: options.LabelSeparator = None,
-    single_label: options.SingleLabel = False,
     threads: options.Threads = None,
 ) -> None:
     """Measure a model on labelled text that it has not seen.
 
     \b
     Example:
-      sortal evaluate tickets.sortal last-week.csv
+      sortal evaluate tickets.sortal last-week.csv --report last-week.html
     """
     import sortal
 
+    options.check_report(report, model, data, train)
     classifier = options.load_model(model, threads, min_confidence)
     corpus = options.read_labelled(data, context, like=classifier)
-    report = sortal.evaluate(classifier, corpus.fields, corpus.label_series, pcut=pcut)
+    evaluation = sortal.evaluate(
+        classifier,
+        corpus.fields,
+        corpus.label_series,
+        ids=corpus.id_series,
+        training=options.read_labelled(train, context, like=classifier).fields if train else None,
+        k=k or None,
+        pcut=pcut,
+    )
     if json:
-        print_json(report.to_dict())
-        return
-    print(printable(f"{plural(report.documents, 'document')} from {data}"), end="\n\n")
-    reports.print_headline(report)
-    print()
-    reports.print_per_label(report)
-    if not report.multilabel:
-        print()
-        reports.print_confusion(report)
+        print_json(evaluation.to_dict())
+    else:
+        print(printable(f"{plural(evaluation.documents, 'document')} from {data}"), end="\n\n")
+        print_displays(*evaluation.displays(), *reports.confusion_matrix(evaluation))
+    if report:
+        evaluation.save_report(report, f"{model.name} on {data.resolve().name}")
+        note(f"Wrote {report}.")

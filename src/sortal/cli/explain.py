@@ -4,16 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from sortal.base.wording import percent, printable
 from sortal.cli import options
-from sortal.cli.terminal import (
-    bold,
-    percent,
-    print_json,
-    print_table,
-    printable,
-    standard_input,
-    styled,
-)
+from sortal.cli.terminal import bold, print_json, print_table, standard_input, styled
 
 if TYPE_CHECKING:
     from sortal.classifier.explanation import Explanation

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
-from sortal.base.wording import plural
+from sortal.base.wording import plural, printable
 from sortal.cli import options, reports
-from sortal.cli.terminal import print_json, print_table, printable
+from sortal.cli.terminal import print_json, print_table
 
 
 def info(

@@ -2,12 +2,16 @@
 
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from typer import Argument, Context, Option
 
-from sortal.base.errors import OptionError
+from sortal.base.errors import InputError, OptionError
 from sortal.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -45,14 +49,56 @@ ForLabel = Annotated[str | None, Option(metavar="NAME", help="Only this label.")
 Threads = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: all cores]")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
-_READING = ("text", "label", "id", "sheet", "encoding", "label_separator", "single_label")
+Group = Annotated[
+    str | None, Option(metavar="COLUMN", help="Rows with the same value here share a fold.")
+]
+ReportPath = Annotated[
+    Path | None,
+    Option("--report", metavar="FILE", help="Write an HTML page with plots and mistakes."),
+]
+
+Command = Callable[..., None]
+
+
+def shared(prototype: Command) -> Callable[[Command], Command]:
+    """A decorator that gives a command the prototype's options, to be found in its context."""
+
+    def decorate(command: Command) -> Command:
+        own = signature(command).parameters
+
+        @wraps(command)
+        def extended(**given: Any) -> None:
+            command(**{name: given[name] for name in own})
+
+        parameters = [*own.values(), *signature(prototype).parameters.values()]
+        vars(extended)["__signature__"] = Signature(parameters)
+        extended.__annotations__ = command.__annotations__ | prototype.__annotations__
+        return extended
+
+    return decorate
+
+
+def _reading(
+    text: Text = None,
+    label: Label = None,
+    id: Id = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    label_separator: LabelSeparator = None,
+    single_label: SingleLabel = False,
+) -> None: ...
+
+
+reading = shared(_reading)
 
 
 def read_labelled(path: Path, context: Context, **known: Any) -> "Corpus":
     """Read DATA as the command's options say, and show the reader's notes."""
     from sortal.corpus.reading import read
 
-    corpus = read(path, **{name: context.params[name] for name in _READING}, **known)
+    corpus = read(
+        path, **{name: context.params[name] for name in signature(_reading).parameters}, **known
+    )
     for message in corpus.notes:
         note(message)
     return corpus
@@ -74,22 +120,52 @@ def status_of(stream: TextIO) -> os.stat_result | None:
         return None
 
 
-def check_output(output: Path, *inputs: Path | None) -> None:
+@contextmanager
+def naming(data: Path) -> Iterator[None]:
+    """A complaint about texts or labels then says which file they are from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{data}: {error}") from error
+
+
+def output_format(chosen: str | None, output: Path | None, endings: dict[str, str]) -> str | None:
+    from sortal.base.options import one_of
+
+    if chosen:
+        one_of("--format", chosen, dict.fromkeys(endings.values()))
+        if chosen in ("xlsx", "parquet") and not output:
+            raise OptionError(f"--format {chosen} needs a file. Name one with -o.")
+        return chosen
+    if output and output.suffix.lower() not in endings:
+        raise OptionError(f"-o {output} ends in none of {', '.join(endings)}. Add --format.")
+    return endings[output.suffix.lower()] if output else None
+
+
+def check_report(report: Path | None, *inputs: Path | None) -> None:
+    if report:
+        from sortal.evaluation.report import check_page
+
+        check_page(report)
+        check_output(report, *inputs, option="--report")
+
+
+def check_output(output: Path, *inputs: Path | None, option: str = "-o") -> None:
     """Refuse before any work is done."""
     if output.is_dir():
-        raise OptionError(f"-o {output} is a folder. Name a file.")
+        raise OptionError(f"{option} {output} is a folder. Name a file.")
     if not output.parent.is_dir():
-        raise OptionError(f"-o {output}: there is no folder {output.parent}.")
+        raise OptionError(f"{option} {output}: there is no folder {output.parent}.")
     if not output.exists() and not os.access(output.parent, os.W_OK):
-        raise OptionError(f"-o {output}: the folder {output.parent} is read-only.")
+        raise OptionError(f"{option} {output}: the folder {output.parent} is read-only.")
     if (
         output.is_file()
         and (status := status_of(sys.stdin))
         and os.path.samestat(status, output.stat())
     ):
-        raise OptionError(f"-o {output} would overwrite an input. Name another file.")
+        raise OptionError(f"{option} {output} would overwrite an input. Name another file.")
     for path in inputs:
         if path and path.exists() and output.is_file():
             inside = path.is_dir() and output.resolve().is_relative_to(path.resolve())
             if output.samefile(path) or (inside and output.suffix != ".sortal"):
-                raise OptionError(f"-o {output} would overwrite an input. Name another file.")
+                raise OptionError(f"{option} {output} would overwrite an input. Name another file.")

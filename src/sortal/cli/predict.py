@@ -58,7 +58,8 @@ def predict(
       echo "My card never came" | sortal predict tickets.sortal
     """
     data = None if str(data) == "-" else data
-    format = _format(format or ("jsonl" if explain and not output else None), output)
+    usual = "table" if sys.stdout.isatty() and not explain else "jsonl"
+    format = options.output_format(format, output, _ENDINGS) or usual
     if explain and format != "jsonl":
         raise OptionError("--explain needs JSON lines. Use --format jsonl, or -o FILE.jsonl.")
     if output:
@@ -100,20 +101,6 @@ def predict(
 def _is_file(stream: TextIO) -> bool:
     status = options.status_of(stream)
     return bool(status and stat.S_ISREG(status.st_mode))
-
-
-def _format(chosen: str | None, output: Path | None) -> str:
-    if chosen:
-        if chosen not in _FORMATS:
-            raise OptionError(f"--format cannot be {chosen!r}. Choose from: {', '.join(_FORMATS)}.")
-        if chosen in ("xlsx", "parquet") and not output:
-            raise OptionError(f"--format {chosen} needs a file. Name one with -o.")
-        return chosen
-    if not output:
-        return "table" if sys.stdout.isatty() else "jsonl"
-    if output.suffix.lower() not in _ENDINGS:
-        raise OptionError(f"-o {output} ends in none of {', '.join(_ENDINGS)}. Add --format.")
-    return _ENDINGS[output.suffix.lower()]
 
 
 def _from_file(

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 
+from sortal.base.wording import percent, printable
 from sortal.classifier.classifier import Classifier
-from sortal.cli.terminal import fitted, percent, printable
+from sortal.cli.terminal import fitted
 from sortal.corpus.documents import Documents, as_documents
 from sortal.decide.decider import REASONS, SURE, Decisions
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from sortal.base.wording import plural
-from sortal.cli.terminal import bold, percent, print_table, printable
+from sortal.base.tabular import Display
+from sortal.base.wording import percent, plural, printable
+from sortal.cli.terminal import bold, print_displays
 
 if TYPE_CHECKING:
     from sortal.classifier.model import Model
@@ -18,7 +19,6 @@ _WEAKEST_SHOWN, _FEWEST_TO_JUDGE = 3, 5
 _GLUE = "\xa0"  # a space at which no line breaks
 _LABELS_LISTED = 8
 _LARGEST_MATRIX = 25
-_CONFUSIONS_SHOWN = 15
 
 
 def describe(model: "Model") -> dict[str, Any]:
@@ -71,7 +71,7 @@ def print_training(model: "Model") -> None:
         return
     source = "the validation data" if summary.validated else "cross-validation"
     print(bold("\nQuality to expect on new text like this") + f", from {source}")
-    print_headline(estimate)
+    print_displays(estimate.headline())
     if summary.size_cost is not None:
         print(f"Meeting the size cost {100 * summary.size_cost:.1f} points.")
     measured = [
@@ -101,59 +101,15 @@ def _features(model: "Model") -> str:
     return ", ".join(dict.fromkeys(kinds))
 
 
-def print_headline(report: "Report") -> None:
-    baseline = (
-        f"(give or take {100 * report.uncertainty:.1f}; "
-        f"always naming the commonest label: {percent(report.baseline)})"
-    )
-    rows = [
-        ("Micro-F1" if report.multilabel else "Accuracy", percent(report.micro_f1), baseline),
-        ("Macro-F1", percent(report.macro_f1), ""),
-    ]
-    if report.multilabel:
-        rows.append(("Accuracy", percent(report.accuracy), "(all of a document's labels right)"))
-    if report.coverage < 0.9995:
-        rows.append(("Coverage", percent(report.coverage), "(the rest are unsure)"))
-        rows.append(("Precision", percent(report.sure_precision), "(where sure)"))
-    rows.append(
-        ("Calibration", percent(report.calibration_error), "(mean error of the confidence)")
-    )
-    print_table((), rows, "<><")
-
-
-def print_per_label(report: "Report") -> None:
-    measures = ("precision", "recall", "f1")
-    rows = [
-        (label, *(percent(row[name]) for name in measures), f"{row['support']:,}")
-        for label, row in report.per_label.items()
-    ]
-    rows += [
-        (
-            f"({kind} average)",
-            *(percent(getattr(report, f"{kind}_{name}")) for name in measures),
-            "",
-        )
-        for kind in ("micro", "macro")
-    ]
-    print_table(("Label", "Precision", "Recall", "F1", "Documents"), rows)
-
-
-def print_confusion(report: "Report") -> None:
-    labels = report.labels
-    if len(labels) > _LARGEST_MATRIX:
-        print(bold("Commonest confusions") + " (--json has the whole matrix)")
-        worst = sorted(report.confused, key=lambda cell: -cell[2])[:_CONFUSIONS_SHOWN]
-        rows = [(labels[true], labels[given], count) for true, given, count in worst]
-        print_table(("True label", "Predicted", "Documents"), rows, "<<")
-    elif (matrix := report.confusion) is not None:
-        print(bold("Confusion matrix") + " (rows are true labels, columns predicted ones)")
-        numbers = [str(number) for number in range(1, len(labels) + 1)]
-        lines = zip(numbers, labels, matrix.tolist(), strict=True)
-        print_table(
-            ("", "", *numbers),
-            ((number, label, *(n or "." for n in counts)) for number, label, counts in lines),
-            "><",
-        )
+def confusion_matrix(report: "Report") -> list[Display]:
+    """Nothing where a terminal could not show it."""
+    if len(report.labels) > _LARGEST_MATRIX or (matrix := report.confusion) is None:
+        return []
+    numbers = [str(number) for number in range(1, len(matrix) + 1)]
+    lines = zip(numbers, report.labels, matrix.tolist(), strict=True)
+    rows = [(number, label, *(n or "." for n in counts)) for number, label, counts in lines]
+    title = "Confusion matrix (rows are true labels, columns predicted ones)"
+    return [Display(("", "", *numbers), rows, "><", title)]
 
 
 def _as_options(settings: dict[str, Any]) -> str:

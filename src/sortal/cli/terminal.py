@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -12,13 +11,8 @@ from threading import Lock
 from typing import Any, cast
 
 from sortal.base import progress
-
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
-def printable(text: object) -> str:
-    """Users' text with its control characters spelled out, so that it cannot steer the terminal."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], str(text))
+from sortal.base.tabular import Display
+from sortal.base.wording import printable
 
 
 def note(message: str) -> None:
@@ -34,10 +28,6 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
-def percent(share: float | None) -> str:
-    return "n/a" if share is None else f"{share:.1%}"
-
-
 def fitted(text: object, width: int) -> str:
     """Users' text in exactly `width` cells of the terminal."""
     from rich.cells import cell_len, set_cell_size
@@ -51,18 +41,19 @@ def fitted(text: object, width: int) -> str:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "<") -> None:
-    """`align` has < or > for the first columns. The rest hold figures, and go to the right."""
-    from rich.cells import cell_len
+    print_displays(Display(header, list(rows), align))
 
-    lines = [list(map(printable, row)) for row in (header, *rows) if row]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
-        cells = (
-            format(cell, f"{side}{width + len(cell) - cell_len(cell)}") if width else ""
-            for cell, width, side in zip(line, widths, align.ljust(len(widths), ">"), strict=False)
+
+def print_displays(*displays: Display) -> None:
+    for number, display in enumerate(displays):
+        lines = [
+            bold(line) if display.header and not at else line
+            for at, line in enumerate(display.lines())
+        ]
+        title = display.title and bold(printable(display.title))
+        print(
+            *[""] * bool(number), *filter(None, [title, *lines, printable(display.note)]), sep="\n"
         )
-        text = "  ".join(cells).rstrip()
-        print(bold(text) if header and not number else text)
 
 
 def bold(text: str) -> str:

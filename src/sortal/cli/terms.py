@@ -8,6 +8,7 @@ from sortal.cli import indexing, options
 from sortal.cli.terminal import print_json, print_table
 
 
+@options.reading
 def terms(
     context: Context,
     data: options.LabelledPath,
@@ -19,13 +20,6 @@ def terms(
     ] = None,
     top: Annotated[int, Option(metavar="N", min=1, help="Terms to list.")] = 30,
     json: options.Json = False,
-    text: options.Text = None,
-    label: options.Label = None,
-    id: options.Id = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    label_separator: options.LabelSeparator = None,
-    single_label: options.SingleLabel = False,
     ngrams: indexing.Ngrams = None,
     char_ngrams: indexing.CharNgrams = None,
     min_df: indexing.MinDf = None,

@@ -23,6 +23,7 @@ class Columns:
     labels: tuple[str, ...] = ()
     id: str | None = None
     weight: str | None = None
+    group: str | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -36,10 +37,16 @@ class Wanted:
     known_fields: tuple[str, ...] = ()
     known_labels: tuple[str, ...] = ()
     weight: str | None = None
+    group: str | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.text, *self.labels, *self.known_fields, *filter(None, [self.id, self.weight]))
+        return (
+            *self.text,
+            *self.labels,
+            *self.known_fields,
+            *filter(None, [self.id, self.weight, self.group]),
+        )
 
 
 def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool) -> Columns:
@@ -49,6 +56,7 @@ def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool
     labels = finder.take_named(wanted.labels, "--label")
     ids = finder.take_named([wanted.id], "--id") if wanted.id else []
     weight = finder.take_named([wanted.weight], "--row-weight")[0] if wanted.weight else None
+    group = finder.take_named([wanted.group], "--group")[0] if wanted.group else None
     texts = texts or finder.take_fields(wanted.known_fields)
     ids = ids or finder.take(finder.ids())
     guessed = not texts
@@ -59,7 +67,7 @@ def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool
     if guessed and (unused := finder.prose()):
         notes.append(f"Did not use the text in {listed(unused)}. Repeat --text to name columns.")
     fields = _as_fields(texts, wanted.known_fields)
-    return Columns(fields, tuple(labels), ids[0] if ids else None, weight, tuple(notes))
+    return Columns(fields, tuple(labels), ids[0] if ids else None, weight, group, tuple(notes))
 
 
 def fitted_fields(own: tuple[str, ...], known: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
@@ -108,7 +116,7 @@ class _Finder:
             column = self._lookup(name)
             if column is None:
                 raise self._error(f"has no column {name!r}", f"Give {option} one of them.")
-            if column not in self.free and option != "--id":
+            if column not in self.free and option not in ("--id", "--group"):
                 raise self._error(f"cannot use {column!r} twice", f"Give {option} another.")
             columns.append(column)
         return self.take(list(dict.fromkeys(columns)))

@@ -25,6 +25,8 @@ class Corpus:
     id_column: str | None = None
     weights: Array | None = None
     """How much each row counts, if a column was named for that."""
+    groups: pl.Series | None = None
+    """Each row's thread, customer or the like, if a column was named for that."""
     notes: list[str] = field(default_factory=list)
     """What the reader skipped, merged or chose, for the user to see."""
 

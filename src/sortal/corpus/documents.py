@@ -124,6 +124,12 @@ def refuse_long(sizes: Array, name: Callable[[int], str]) -> None:
         )
 
 
+def concatenated(first: Documents, second: Documents) -> Documents:
+    parts, count = first.parts() + second.parts(), len(first.fields)
+    columns = [parts[at::count] for at in range(count)]
+    return Documents(first.fields, columns, np.append(first.sizes, second.sizes))
+
+
 def one_document(text: Any, fields: tuple[str, ...]) -> Documents:
     """A batch of one, skipping what costs a short text more than its scoring."""
     if type(text) is str and len(fields) == 1 and len(text) <= limits.DOCUMENT_CHARACTERS:

@@ -28,6 +28,7 @@ def read(
     label: Names = None,
     id: str | None = None,
     row_weight: str | None = None,
+    group: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     label_separator: str | None = None,
@@ -36,14 +37,14 @@ def read(
 ) -> Corpus:
     """Read labelled documents from a file or folder.
 
-    `text`, `label`, `id` and `row_weight` name columns, of which the first three are otherwise
-    found. Several labels mean one 0/1 column per label. A file that is `like` a trained
+    `text`, `label`, `id`, `row_weight` and `group` name columns, of which the first three are
+    otherwise found. Several labels mean one 0/1 column per label. A file that is `like` a trained
     classifier, or another corpus, gets its fields and its spellings of the labels. Rows without
     text, and single-label rows without a label, are skipped and named in the corpus's `notes`.
     """
     known = Schema() if like is None else like.schema
     form = LabelForm(label_separator, single_label, tuple(map(str, known.labels)), known.multilabel)
-    wanted = Wanted(_names(text), _names(label), id, known.fields, form.known, row_weight)
+    wanted = Wanted(_names(text), _names(label), id, known.fields, form.known, row_weight, group)
     source = Source(Path(path).expanduser(), True, sheet, encoding, wanted.names)
     table = _joined(list(read_tables(source)))
     columns = _columns(table, source, wanted)
@@ -66,6 +67,8 @@ def read(
         corpus, table = _filtered(corpus, labels.is_not_null()), _rows(table, labels.is_not_null())
     if columns.weight:
         corpus.weights = _weights(table, columns.weight, source.path)
+    if columns.group:
+        corpus.groups = as_strings(table.frame[columns.group], " ", source.path)
     return corpus
 
 

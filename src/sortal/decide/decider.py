@@ -11,7 +11,7 @@ from sortal.base.kernels import kernel
 from sortal.base.sparse import Rows
 from sortal.decide.exclusive import ExclusiveCalibration
 from sortal.decide.independent import IndependentCalibration
-from sortal.measures.report import Answers
+from sortal.measures.outcomes import Answers
 
 # Why a result is unsure, by the codes in `Decisions.unsure`.
 REASONS = (None, "empty text", "no known term", "low confidence")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from threading import Lock
 
 import numpy as np
 
@@ -50,11 +51,14 @@ class Features:
             weighers.append(replace(weigher, frequencies=frequencies))
         return replace(self, weighers=weighers)
 
-    def index(self, fields: tuple[str, ...]) -> Index:
+    def check_terms(self) -> None:
         if not any(weigher.width for weigher in self.weighers):
             raise InputError(
                 "No term is left: the texts have no words, or min_df or stop_words drops them all."
             )
+
+    def index(self, fields: tuple[str, ...]) -> Index:
+        self.check_terms()
         blocks = (
             Block(
                 recipe.name, recipe.terms, counts.vocabulary.subset(weigher.kept), weigher.pruned()
@@ -67,19 +71,24 @@ class Features:
 
 
 class CountedCorpus:
-    def __init__(self, documents: Documents, threads: int | None) -> None:
+    def __init__(
+        self, documents: Documents, threads: int | None, ties: Array | None = None
+    ) -> None:
+        """Documents with the same number in `ties` belong together, as copies do."""
         self.documents = documents
-        self._threads = threads
+        self._threads, self._ties = threads, ties
         self._counts: dict[Terms, Counts] = {}
         self._evidence: dict[tuple[Terms, bool], Array] = {}
+        self._counting = Lock()
 
     def counts(self, recipes: Sequence[BlockRecipe]) -> list[Counts]:
-        for recipe in recipes:
-            if recipe.terms not in self._counts:
-                self._counts[recipe.terms] = count_terms(
-                    self.documents, recipe.terms, self._threads
-                )
-        return [self._counts[recipe.terms] for recipe in recipes]
+        return [self.counts_of(recipe.terms) for recipe in recipes]
+
+    def counts_of(self, terms: Terms) -> Counts:
+        with self._counting:
+            if terms not in self._counts:
+                self._counts[terms] = count_terms(self.documents, terms, self._threads)
+        return self._counts[terms]
 
     def evidence(self, recipes: Sequence[BlockRecipe]) -> list[Array]:
         """The evidence points of each block's counted terms."""
@@ -104,23 +113,61 @@ class CountedCorpus:
         Stock phrases ("Okay.") recur in real use too, so they go alone. But where long texts are
         copied as well, the data has been padded with copies, and no phrase is trusted.
         """
-        hashes, sizes = self._own_fingerprints
-        _, firsts, members = np.unique(hashes, return_index=True, return_inverse=True)
-        groups, long = firsts[members], sizes > 2 * _STOCK_PHRASE_BYTES
-        if np.sum(long & (groups != np.arange(len(groups)))) <= _PADDED_SHARE * np.sum(long):
+        groups, sizes = self.originals.copy(), self._own_fingerprints[1]
+        rows, long = np.arange(len(groups)), sizes > 2 * _STOCK_PHRASE_BYTES
+        if np.sum(long & (groups != rows)) <= _PADDED_SHARE * np.sum(long):
             short = np.flatnonzero(sizes <= _STOCK_PHRASE_BYTES)
             groups[short] = -1 - short
-        return groups
+        return groups if self._ties is None else _merged(groups, self._ties)
 
-    def has_copies_of(self, documents: Documents) -> Array:
-        """Which of some other documents are here too, stock phrases aside."""
+    @cached_property
+    def originals(self) -> Array:
+        """For each document, the first with the same text, whatever its case and spacing."""
+        return firsts_alike(self._own_fingerprints[0])
+
+    def has_copies_of(self, documents: Documents, stock_phrases: bool = False) -> Array:
+        """Which of some other documents are here too."""
         hashes, sizes = _fingerprints(documents, self._threads)
-        copies: Array = np.isin(hashes, self._own_fingerprints[0]) & (sizes > _STOCK_PHRASE_BYTES)
+        counted = sizes > (0 if stock_phrases else _STOCK_PHRASE_BYTES)
+        copies: Array = np.isin(hashes, self._own_fingerprints[0]) & counted
         return copies
 
     @cached_property
     def _own_fingerprints(self) -> tuple[Array, ...]:
         return _fingerprints(self.documents, self._threads)
+
+
+class CountedPart(CountedCorpus):
+    """Some rows of a corpus. The other rows' terms are there too, but in no document."""
+
+    def __init__(self, whole: CountedCorpus, rows: Array) -> None:
+        super().__init__(whole.documents.take(rows), whole._threads)
+        self._whole, self._rows = whole, rows
+        self.groups = whole.groups[rows]
+
+    def counts_of(self, terms: Terms) -> Counts:
+        matrix, vocabulary = self._whole.counts_of(terms)
+        return Counts(matrix.take(self._rows), vocabulary)
+
+    def evidence(self, recipes: Sequence[BlockRecipe]) -> list[Array]:
+        return self._whole.evidence(recipes)
+
+
+def firsts_alike(values: Array) -> Array:
+    """For each item, the place of the first with its value."""
+    _, firsts, members = np.unique(values, return_index=True, return_inverse=True)
+    return firsts[members]
+
+
+def _merged(*groupings: Array) -> Array:
+    """One number for all the rows that any chain of shared groups links."""
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    count, links = len(groupings[0]), np.concatenate(list(map(firsts_alike, groupings)))
+    rows = np.tile(np.arange(count), len(groupings))
+    graph = coo_matrix((np.ones(len(rows)), (rows, links)), (count, count))
+    return connected_components(graph.tocsr(), directed=False)[1].astype(np.int64)
 
 
 def _fingerprints(documents: Documents, threads: int | None) -> tuple[Array, ...]:

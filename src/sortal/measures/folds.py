@@ -26,3 +26,19 @@ def assign_folds(labels: Rows, groups: Array, count: int, seed: int | list[int])
     folds = np.empty(len(firsts), np.int64)
     folds[dealt] = np.arange(len(firsts)) % count
     return folds[members]
+
+
+def hold_out(labels: Rows, groups: Array, share: float, seed: list[int]) -> Array:
+    """A mask of that share of each label's groups."""
+    turns = assign_folds(labels, groups, labels.height, seed)
+    held: Array = np.floor((turns + 1) * share) > np.floor(turns * share)
+    return held
+
+
+def growing_order(labels: Rows, seed: list[int]) -> Array:
+    """The rows in an order of which any first part has each label in about its proportion."""
+    random, strata = np.random.default_rng(seed), rarest_labels(labels)
+    order = np.lexsort((random.random(len(strata)), strata))
+    ordered, sizes = strata[order], np.bincount(strata)
+    places = np.arange(len(order)) - np.searchsorted(ordered, ordered)
+    return order[np.argsort((places + random.random(len(sizes))[ordered]) / sizes[ordered])]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.measures.ranking import precision_at_hits
 
 _SOFTNESS = 0.2
 
@@ -50,11 +51,4 @@ def _precisions(margins: Array, truth: Array, weights: Array) -> Array:
 
 
 def _precision_at_hits(scores: Array, truth: Array) -> Array:
-    hits = scores[truth]
-    if not len(hits):
-        return np.empty(0)
-
-    ranked_hits, ranked = np.sort(hits), np.sort(scores[scores >= hits.min()])
-    hits_so_far = len(hits) - np.searchsorted(ranked_hits, hits)
-    precisions: Array = hits_so_far / (len(ranked) - np.searchsorted(ranked, hits))
-    return precisions
+    return precision_at_hits(scores[truth], scores)[1]

@@ -1,19 +1,22 @@
 """Precision, recall, F1 and the rest, from true and predicted labels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.sparse import Rows
+from sortal.base.tabular import Display, Tabular
+from sortal.base.wording import percent
+from sortal.measures.outcomes import Outcomes
+from sortal.measures.significance import interval
 
 _CALIBRATION_BINS = 15
+_PAIRS_LISTED = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Tabular):
     """Every measure is a fraction. Macro measures average the labels that the documents have."""
 
     labels: list[Any]
@@ -27,7 +30,9 @@ class Report:
     hits: list[int]  # for each label: true positives
     support: list[int]  # documents that have it
     predicted: list[int]  # documents that were given it
-    confused: list[list[int]]  # single-label: [true label, predicted label, documents]
+    confused: list[list[int]]  # [label missed, label given instead, documents]
+    micro_variance: float  # of the F1, from one sample of documents to another
+    macro_variance: float
 
     @property
     def micro_precision(self) -> float:
@@ -54,10 +59,19 @@ class Report:
         return self._macro("f1")
 
     @property
+    def intervals(self) -> dict[str, list[float]]:
+        """The lowest and highest figure, with 95% confidence, on more documents like these."""
+        return {
+            "accuracy": interval(self.accuracy, self.documents),
+            "micro_f1": interval(self.micro_f1, self.documents, self.micro_variance),
+            "macro_f1": interval(self.macro_f1, self.documents, self.macro_variance),
+        }
+
+    @property
     def uncertainty(self) -> float:
-        """Half the 95% Wilson interval of the accuracy, or roughly of the micro-F1."""
-        share, count, z = self.micro_f1, self.documents, 1.96
-        return float(z * np.sqrt(count * share * (1 - share) + z * z / 4) / (count + z * z))
+        """Half the interval of the micro-F1, or with one label each of the accuracy."""
+        lowest, highest = self.intervals["micro_f1"]
+        return (highest - lowest) / 2
 
     @property
     def baseline(self) -> float:
@@ -75,6 +89,8 @@ class Report:
                 "f1": 2 * hits / (support + predicted) if support else None,
                 "support": support,
                 "predicted": predicted,
+                "precision_interval": interval(hits / predicted, predicted) if predicted else None,
+                "recall_interval": interval(hits / support, support) if support else None,
             }
             for label, hits, support, predicted in counts
         }
@@ -89,13 +105,62 @@ class Report:
             matrix[true, predicted] = count
         return matrix
 
+    @property
+    def confused_pairs(self) -> list[dict[str, Any]]:
+        """The commonest cases of one label missed and another wrongly given."""
+        return [
+            {"true": self.labels[true], "predicted": self.labels[given], "documents": count}
+            for true, given, count in sorted(self.confused, key=lambda c: -c[2])[:_PAIRS_LISTED]
+        ]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{"label": label} | row for label, row in self.per_label.items()]
+
+    def displays(self) -> list[Display]:
+        return [self.headline(), self.by_label(), *[self.by_pair()] * bool(self.confused)]
+
+    def headline(self) -> Display:
+        def figure(name: str, title: str, remark: str = "") -> tuple[str, ...]:
+            span = "{:.1%} to {:.1%}".format(*self.intervals[name])
+            return title, percent(getattr(self, name)), f"({span}{remark})"
+
+        baseline = f"; always naming the commonest label: {percent(self.baseline)}"
+        rows = [
+            figure("micro_f1", "Micro-F1" if self.multilabel else "Accuracy", baseline),
+            figure("macro_f1", "Macro-F1"),
+        ]
+        if self.multilabel:
+            rows.append(figure("accuracy", "Accuracy", "; all of a document's labels right"))
+        if self.coverage < 0.9995:
+            rows.append(("Coverage", percent(self.coverage), "(the rest are unsure)"))
+            rows.append(("Precision", percent(self.sure_precision), "(where sure)"))
+        error = percent(self.calibration_error)
+        return Display((), [*rows, ("Calibration", error, "(mean error of the confidence)")], "<><")
+
+    def by_label(self, **more: str) -> Display:
+        """`more` gives the titles of further measures of `per_label`."""
+        titles = {"precision": "Precision", "recall": "Recall", "f1": "F1"} | more
+        rows = [
+            (label, *(percent(row[name]) for name in titles), f"{row['support']:,}")
+            for label, row in self.per_label.items()
+        ]
+        rows += [
+            (f"({kind} average)", *(percent(getattr(self, f"{kind}_{n}")) for n in titles), "")
+            for kind in ("micro", "macro")
+        ]
+        return Display(("Label", *titles.values(), "Documents"), rows)
+
+    def by_pair(self) -> Display:
+        rows = [(p["true"], p["predicted"], f"{p['documents']:,}") for p in self.confused_pairs]
+        return Display(("True label", "Given instead", "Documents"), rows, "<<", "Most confused")
+
     def to_dict(self) -> dict[str, Any]:
         names = (
             "documents", "multilabel", "accuracy", "uncertainty", "baseline",
             "coverage", "sure_precision", "calibration_error",
             "micro_precision", "micro_recall", "micro_f1",
             "macro_precision", "macro_recall", "macro_f1",
-            "labels", "unseen_labels", "per_label",
+            "intervals", "labels", "unseen_labels", "per_label", "confused_pairs",
         )  # fmt: skip
         confusion = self.confusion
         return {name: getattr(self, name) for name in names} | {
@@ -112,6 +177,7 @@ class Report:
                 h <= min(s, p)
                 for h, s, p in zip(self.hits, self.support, self.predicted, strict=True)
             )
+            and self.documents > 0 <= self.accuracy <= 1
             and all(len(cell) == 3 and max(cell[:2]) < width for cell in self.confused)
         )
 
@@ -126,61 +192,39 @@ class Report:
         )
 
 
-@dataclass(frozen=True)
-class Answers:
-    """What a classifier said of some documents."""
-
-    labels: Rows
-    best: Array  # each document's likeliest label
-    confidence: Array  # its probability
-    sure: Array
-
-    @classmethod
-    def join(cls, pieces: Sequence["Answers"]) -> "Answers":
-        lengths, columns, *rest = (
-            np.concatenate(arrays) for arrays in zip(*map(cls._arrays, pieces), strict=True)
-        )
-        return cls(Rows.of_ones(lengths, columns, pieces[0].labels.width), *rest)
-
-    def _arrays(self) -> tuple[Array, ...]:
-        labels = self.labels
-        return labels.lengths, labels.coordinates()[1], self.best, self.confidence, self.sure
-
-
-def measure(truth: Rows, answers: Answers, labels: list[Any], multilabel: bool) -> Report:
-    """`truth` may have more labels than the classifier knows. They come last in `labels`."""
-    count, width = truth.height, len(labels)
-    true_rows, true_labels = truth.coordinates()
-    given_rows, given_labels = answers.labels.coordinates()
-    true_cells = true_rows * width + true_labels
-    hit = np.isin(given_rows * width + given_labels, true_cells)
-    hits = np.bincount(given_rows[hit], minlength=count)
-    best_is_right = np.isin(np.arange(count) * width + answers.best, true_cells)
-    sure = answers.sure[given_rows]
-    confused: list[list[int]] = []
-    if not multilabel:
-        pairs = np.column_stack([true_labels, answers.best])[~best_is_right]
-        confused = np.column_stack(np.unique(pairs, axis=0, return_counts=True)).tolist()
+def measure(outcomes: Outcomes, labels: list[Any], multilabel: bool) -> Report:
+    answers = outcomes.answers
+    sure = answers.sure[outcomes.given_rows]
+    hits, support, predicted = (counts.tolist() for counts in outcomes.counts())
     return Report(
         labels=labels,
         unseen_labels=labels[answers.labels.width :],
-        documents=count,
+        documents=outcomes.truth.height,
         multilabel=multilabel,
-        accuracy=float(np.mean((hits == truth.lengths) & (hits == answers.labels.lengths))),
+        accuracy=float(outcomes.all_right().mean()),
         coverage=float(answers.sure.mean()),
-        sure_precision=_share(*(int(mask.sum()) for mask in (hit & sure, sure))),
-        calibration_error=calibration_error(answers.confidence, best_is_right),
-        hits=np.bincount(given_labels[hit], minlength=width).tolist(),
-        support=np.bincount(true_labels, minlength=width).tolist(),
-        predicted=np.bincount(given_labels, minlength=width).tolist(),
-        confused=confused,
+        sure_precision=_share(*(int(mask.sum()) for mask in (outcomes.hit & sure, sure))),
+        calibration_error=calibration_error(answers.confidence, outcomes.best_is_right),
+        hits=hits,
+        support=support,
+        predicted=predicted,
+        confused=outcomes.confusions().tolist(),
+        micro_variance=float(np.square(outcomes.influences()).sum()),
+        macro_variance=float(np.square(outcomes.influences(macro=True)).sum()),
     )
 
 
 def calibration_error(confidence: Array, right: Array) -> float:
-    """The size-weighted mean of |accuracy - confidence| over equal-width bins of confidence."""
+    expected, accuracy, sizes = reliability(confidence, right)
+    return float(np.average(abs(accuracy - expected), weights=sizes))
+
+
+def reliability(confidence: Array, right: Array) -> tuple[Array, Array, Array]:
+    """For each equal-width bin of confidence that is used: its mean, the accuracy, and its size."""
     bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
-    return float(np.abs(np.bincount(bins, right - confidence)).sum() / len(confidence))
+    sizes = (counts := np.bincount(bins))[counts > 0]
+    means = (np.bincount(bins, values)[counts > 0] / sizes for values in (confidence, right))
+    return next(means), next(means), sizes
 
 
 def _share(part: float, whole: float) -> float:

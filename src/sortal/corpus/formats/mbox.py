@@ -41,6 +41,7 @@ def starts_mailbox(opening: bytes) -> bool:
 
 def starts_message(opening: bytes, surely: bool) -> bool:
     """Where a file's name says that it is `surely` mail, any header will do."""
+    opening = opening if b"\n" in opening else opening.replace(b"\r", b"\n")
     if not (headers := _HEADERS.match(opening)):
         return False
     names = {name.lower() for name in _NAME.findall(headers[0])}

@@ -1,0 +1,68 @@
+"""What `compare` and `curve` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+from typer import Context, Option
+
+from sortal.cli import indexing, learning, options
+from sortal.cli.terminal import note, print_displays, print_json
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from sortal.evaluation.compare import Comparison
+    from sortal.evaluation.curve import Curve
+
+Outcome = TypeVar("Outcome", bound="Comparison | Curve")
+
+
+@options.shared
+def splitting(
+    folds: Annotated[
+        int | None, Option(metavar="K", help="Cross-validate in K folds.  [default: 10]")
+    ] = None,
+    holdout: Annotated[
+        float | None, Option(metavar="SHARE", help="Test on this share instead, such as 0.2.")
+    ] = None,
+    repeats: Annotated[int, Option(metavar="N", help="Split N times, differently.")] = 1,
+    test: Annotated[Path | None, Option(metavar="FILE", help="Test on this data instead.")] = None,
+    group: options.Group = None,
+    report: options.ReportPath = None,
+    json: options.Json = False,
+    row_weight: learning.RowWeight = None,
+) -> None: ...
+
+
+def experiment(
+    function: "Callable[..., Outcome]", context: Context, data: Path, title: str, **own: Any
+) -> Outcome:
+    """Call `function` as the command's options say, print its result and write its report."""
+    from sortal.classifier.classifier import Classifier
+
+    given = context.params
+    report, test_path = (given[name] and Path(given[name]) for name in ("report", "test"))
+    options.check_report(report, data, test_path)
+    shared = indexing.given_to(Classifier(), context)
+    corpus = options.read_labelled(
+        data, context, group=given["group"], row_weight=given["row_weight"]
+    )
+    test = test_path and options.read_labelled(test_path, context, like=corpus)
+    with options.naming(data):
+        result = function(
+            corpus.fields,
+            corpus.label_series,
+            test=(test.fields, test.label_series, test.id_series) if test else None,
+            groups=corpus.groups,
+            ids=corpus.id_series,
+            sample_weight=corpus.weights,
+            **{name: given[name] for name in ("folds", "holdout", "repeats")} | shared | own,
+        )
+    if given["json"]:
+        print_json(result.to_dict())
+    else:
+        print_displays(*result.displays())
+    if report:
+        result.save_report(report, f"{title} {data.resolve().name}")
+        note(f"Wrote {report}.")
+    return result

@@ -1,0 +1,80 @@
+"""Measures of the order of the scores, which no threshold affects."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal.base import limits
+from sortal.base.arrays import Array
+from sortal.base.sparse import Rows
+
+_MOST_SCORES = 30_000_000
+
+
+class Ranking(NamedTuple):
+    """[document, rank]: the labels, likeliest first, and their log odds."""
+
+    labels: Array
+    odds: Array
+
+    @classmethod
+    def of(cls, probabilities: Array, among: int) -> "Ranking":
+        """Where these documents are `among` very many, only the likelier labels are kept."""
+        depth = max(_MOST_SCORES // among, limits.RANKS)
+        labels = np.argsort(-probabilities, axis=1, kind="stable")[:, :depth]
+        chances = np.take_along_axis(probabilities, labels, axis=1).clip(1e-300, 1 - 1e-16)
+        return cls(labels.astype(np.int32), np.log(chances / (1 - chances)).astype(np.float32))
+
+    @classmethod
+    def join(cls, pieces: Sequence["Ranking"]) -> "Ranking":
+        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
+
+    def marks(self, labels: Rows) -> Array:
+        """[document, rank]: whether the document's row of `labels` has that one."""
+        rows, columns = labels.coordinates()
+        marks = np.zeros(self.labels.shape, bool)
+        entries, ranks = np.nonzero(self.labels[rows] == columns[:, None])
+        marks[rows[entries], ranks] = True
+        return marks
+
+    def by_label(self, chosen: Array, width: int) -> list[Array]:
+        """Each label's log odds, at the places that a mask chooses."""
+        rows = Rows.of_ones(chosen.sum(axis=1), self.labels[chosen], width)
+        columns = rows._replace(values=self.odds[chosen]).transposed()
+        return np.split(columns.values, columns.ends[:-1])
+
+
+def precision_at_hits(hits: Array, scores: Array) -> tuple[Array, Array]:
+    """Cutting at each true case's score: how many true cases pass, and the precision."""
+    ranked = np.sort(scores[scores >= hits.min(initial=np.inf)])
+    passed = len(hits) - np.searchsorted(np.sort(hits), hits)
+    return passed, passed / (len(ranked) - np.searchsorted(ranked, hits))
+
+
+class RankedCases(NamedTuple):
+    """One label's documents, or all pairs of a document and a label."""
+
+    hits: Array  # the scores of the true cases
+    scores: Array  # of all cases
+    positives: int  # which counts true cases that have no score, too
+
+    def precisions(self, steps: int) -> Array:
+        """The best precision at a recall of at least 0, 1 / `steps`, ... 1."""
+        passed, precisions = precision_at_hits(self.hits, self.scores)
+        best = np.zeros(steps + 1)
+        np.maximum.at(best, passed * steps // max(self.positives, 1), precisions)
+        return np.maximum.accumulate(best[::-1])[::-1]
+
+    def average_precision(self) -> float:
+        """At the eleven points."""
+        return float(self.precisions(10).mean())
+
+    def break_even(self) -> float:
+        """The precision at the rank of the number of positives. Ties share the places left."""
+        hits, scores, positives = self
+        if len(scores) <= positives or not positives:
+            return len(hits) / max(positives, 1)
+        bar = np.partition(scores, -positives)[-positives]
+        share = (positives - np.sum(scores > bar)) / np.sum(scores == bar)
+        return float((np.sum(hits > bar) + share * np.sum(hits == bar)) / positives)
