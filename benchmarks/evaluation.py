@@ -71,14 +71,14 @@ def by_cleanlab(texts: list[str], labels: np.ndarray) -> list[int]:
         TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True),
     )
-    pipeline = make_pipeline(features, LogisticRegression(C=10, max_iter=200))
+    pipeline = make_pipeline(features, LogisticRegression(C=3, max_iter=200))
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     chances = cross_val_predict(
         pipeline, texts, labels, cv=folds, method="predict_proba", n_jobs=-1
     )
-    # Of its filters, this one keeps the most changed rows near the top.
+    # This filter and C did best on another draw of changes. Its default filter finds far fewer.
     ranked = find_label_issues(
-        labels, chances, filter_by="low_self_confidence", return_indices_ranked_by="self_confidence"
+        labels, chances, filter_by="predicted_neq_given", return_indices_ranked_by="self_confidence"
     )
     return ranked.tolist()
 

@@ -59,3 +59,5 @@ def test_on_the_command_line(run, write):
     data = write("a.csv", "subject,body,label\nred,red,r\nblue,blue,b\n")
     assert "--field-weight subject=2.5" in run("train", data, "--field-weight", "subject=2.5").out
     assert "--field-weight must be such as" in run("train", data, "--field-weight", "2").err
+    both = run("train", data, "--field-weight", "subject=2", "--field-weight", "body=3", "--json")
+    assert both.json["settings"]["field_weight"] == [["subject", 2], ["body", 3]]

@@ -121,8 +121,13 @@ def test_a_models_fields(table):
     assert first(known_fields=["title", "body"], text=["body", "subject"])["title"] == "Card"
     with pytest.raises(InputError, match="lacks 'title'"):
         first(known_fields=["title", "body"])
-    with pytest.raises(InputError, match="--text once for each"):
-        first(known_fields=["title", "body"], text="body")
+    with pytest.raises(InputError, match="only the fields"):
+        first(known_fields=["title", "body"], text=["body", "subject", "other"])
+    assert first(known_fields=["subject", "to", "body"], text="other") == {
+        "subject": "",
+        "to": "",
+        "body": "card",
+    }
 
 
 def test_a_models_one_field_may_be_renamed(table):

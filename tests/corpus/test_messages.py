@@ -59,7 +59,20 @@ def test_parts(read):
         (b"Content-Type: multipart/mixed; boundary=b\n\nno parts", "", "no parts"),
         (b"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nnever closed", "", "never closed"),
         (b"Subject: s\nno blank line", "s", "no blank line"),
-        (b"Subject: form\nMessage: my card\n", "form", "my card"),
+        (b"Subject: form\nX-Y: z\nProblem: my card\n\nhelp", "form", "problem: my card\nhelp"),
+        (b"Content-Transfer-Encoding:\n base64 \n\nY3V0IHNobw0KY", "", "cut sho"),
+        (b"Content-Type: text/plain; charset=utf-7\n\n+AOk-", "", "é"),
+        (b"Content-Type: text/plain; charset=cp850\n\n\x82", "", "é"),
+        (b"Content-Type: text/plain; charset=utf-16\n\n\xfe\xff\0h\0i", "", "hi"),
+        (b"Subject: \x1b$BE7\x1b(B\nContent-Type: text/plain; charset=ISO-2022-JP\n\nx", "天", "x"),
+        (b"Content-Type: multipart/mixed; boundary*0=a; boundary*=b\n\nkept", "", "kept"),
+        (b"Content-Type: text/calendar\n\nBEGIN", "", "BEGIN"),
+        (
+            b"Content-Type: multipart/alternative; boundary=b\n\n--b\n\nMeet?\n"
+            b"--b\nContent-Type: text/calendar\n\nBEGIN:VCALENDAR\n--b--",
+            "",
+            "Meet?",
+        ),
     ],
 )
 def test_odd_messages(read, rest, subject, body):
@@ -72,6 +85,7 @@ def test_bytes_without_a_charset_are_named_and_cured(read):
     data = b"From: a@example.org\nSubject: caf\xe9\n\ncr\xe8me brulee"
     assert "file label/file fit no encoding" in read(data).notes[0]
     assert read(data).texts[0]["body"].endswith("brulee")
+    assert read(data[:20] + b"Subject: s\n\nplain", encoding="utf-16").texts[0]["body"] == "plain"
     cured = read(data, encoding="cp1252")
     assert (cured.texts[0]["subject"], cured.notes) == ("café", [])
 
@@ -113,9 +127,11 @@ def test_text_that_only_looks_like_mail_stays_whole(read, text):
 
 def test_where_a_mailbox_divides(read, small_batches):
     envelope = "From a@example.org Mon Jan  4 10:00:00 2021\n"
-    body = "From 10:00 to 12:00\nPlace: hall\n\n>From now on\n" + "long " * 100
+    body = "From 10:00 to 12:00\nPlace: hall\nFrom Bob\nhttp://a.b\n\n>From now on\n"
+    body += "long " * 100
     moved = "From - Mon Jan 04 10:00:00 2021\nX-Mozilla-Status: 0009\nSubject: moved\n\nx\n\n"
-    corpus = read(f"{envelope}Subject: one\n\n{body}\n\n{moved}From \r\nSubject: two\r\n\r\nend")
+    last = "From b 2020-01-01\r\n>From c\r\nSubject: two\r\n\r\nend"
+    corpus = read(f"{envelope}Subject: one\n\n{body}\n\n{moved}{last}")
     assert corpus.ids == ["label/file#1", "label/file#2"]
     assert [text["body"] for text in corpus.texts] == [body.replace(">", "").strip(), "end"]
 
@@ -131,7 +147,8 @@ def test_plain_files_among_mail_and_json_beside_it(write):
 
 def test_a_page_is_what_its_reader_sees():
     page = parse_page(
-        "<title>A\n title</title><style>p {}</style><!-- hidden --><h1>Top</h1>in<i>li</i>ne\n"
+        "<script src=a /><title>A\n title</title>"
+        "<style>p {}</style><!-- hidden --><h1>Top</h1>in<i>li</i>ne\n"
         "text<br>next<table><tr><td>a<td>b</table><svg><title>icon</title></svg>&lt;b&gt; x\0y"
     )
     assert page == ("A title", "Top\ninline text\nnext\na\nb\n<b> xy")

@@ -93,7 +93,7 @@ def test_a_curve_is_a_table_and_a_picture(run, data, tmp_path):
     assert {"svm", "rocchio", "135"} <= set(
         ElementTree.parse(tmp_path / "c.svg").getroot().itertext()
     )
-    assert "More labels" in run(*command, "-o", "c.PNG").out
+    assert "from 68 to 135 documents" in run(*command, "-o", "c.PNG").out
     assert (tmp_path / "c.PNG").read_bytes().startswith(b"\x89PNG")
 
 

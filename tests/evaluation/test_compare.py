@@ -26,7 +26,7 @@ def test_a_split_gives_what_training_on_it_alone_gives(topics, options, multilab
     comparison = compare(*train, {"one": Classifier(**options)}, test=test)
     assert comparison.rows()[0]["micro_f1"] == pytest.approx(alone.micro_f1)
     assert comparison.evaluation().calibration_error == pytest.approx(alone.calibration_error, 0.01)
-    assert comparison.baseline == pytest.approx(alone.baseline, abs=0.02)
+    assert comparison.baseline == alone.baseline
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -66,6 +66,24 @@ def test_copies_and_groups_stay_on_one_side():
     assert accuracy(texts, groups=threads) < 0.62
     assert accuracy(texts, groups=threads, holdout=0.3, repeats=5) < 0.62
     assert accuracy([text.partition(",")[0] * 2 for text in texts]) < 0.62
+
+
+def test_copies_of_short_texts_stay_together_too():
+    labels = np.tile(np.random.default_rng(0).integers(2, size=200), 2)
+    texts = [f"ticket no {number}" for number in range(200)] * 2
+    assert compare(texts, labels, "svm", tune=False).rows()[0]["micro_f1"] < 0.62
+
+
+def test_uneven_groups(topics):
+    groups = np.random.default_rng(0).zipf(1.5, 1000)
+    data = topics(1000, 4, confusion=0.6)
+    comparison = compare(*data, "svm", groups=groups, tune=False)
+    assert comparison.rows()[0]["micro_f1"] == comparison.evaluation().accuracy
+    labels = Rows.of_ones(np.ones(1000, int), np.arange(1000) % 4, 4)
+    for (split,) in Protocol(holdout=0.2, repeats=5).rounds(labels, groups, seed=0):
+        assert len(split.test) == pytest.approx(200, abs=10)
+    (splits,) = Protocol(folds=2).rounds(labels, groups, seed=0)
+    assert len(splits[0].test) == pytest.approx(500, abs=25)
 
 
 def test_folds_are_stratified_and_test_each_document_once():
@@ -128,6 +146,7 @@ def test_few_documents_and_a_label_with_one(caplog):
         ({"methods": "svm,rocchio", "k": 3}, OptionError, "no use for k"),
         ({"folds": 3, "holdout": 0.2}, OptionError, "only one of"),
         ({"test": (["a"], ["a"]), "repeats": 2}, OptionError, "repeats needs"),
+        ({"test": (["a"], ["a"]), "groups": [1, 2]}, OptionError, "either groups or test"),
         ({"folds": 1}, OptionError, "from 2 to"),
         ({"kay": 1}, OptionError, "No option is called kay"),
         ({"thresholds": "rcut"}, OptionError, "for multi-label"),
@@ -148,4 +167,5 @@ def test_a_curve_rises_to_the_comparison(topics):
     assert points["micro_f1"].is_sorted()
     assert drawn.comparison.scores == compare(*data, "svm,knn", folds=4, tune=False).scores
     assert "More labels should help: from 60 to 600" in str(drawn)
-    assert "no clear gain" in str(curve(*topics(400, 2, signal=0.9), "svm", tune=False))
+    assert "levelled off" in str(curve(*topics(400, 2, signal=0.9), "svm", tune=False))
+    assert curve(*topics(60, 4, confusion=0.7), "svm", holdout=0.2).last_step["trend"] == "unclear"

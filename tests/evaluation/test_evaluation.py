@@ -57,7 +57,7 @@ def random_report(random, count, multilabel):
         said = np.where(random.random(count) < 0.3, random.integers(6, size=count), true)
         truth, given = np.eye(6)[true], np.eye(6)[said]
     answers = Answers(Rows.of_dense(given), given.argmax(1), np.ones(count), np.ones(count, bool))
-    return measure(Outcomes(Rows.of_dense(truth), answers), list("abcdef"), multilabel)
+    return measure(Outcomes(Rows.of_dense(truth), answers), list("abcdef"), multilabel, 0)
 
 
 @pytest.mark.parametrize("multilabel", [False, True])

@@ -58,7 +58,7 @@ def as_one_maildir(root, label, texts):
 @pytest.mark.parametrize(
     "save",
     [
-        *map(as_files, [".eml", ".txt", "", ".html"]),
+        *map(as_files, [".eml", ".txt", "", ".html", ".msg"]),
         *map(as_mbox, ["{}.mbox", "{}", "{}.mbox.gz", "{}.mbox/mbox", "{}/2020.mbox"]),
         as_maildirs,
         as_one_maildir,
@@ -87,6 +87,11 @@ def test_labels_of_nested_mailboxes(tmp_path):
     for name in ("Inbox", "Inbox.sbd/Bills"):
         fill(mailbox.mbox(tmp_path / "Local" / name), "a")
     assert sortal.read(tmp_path / "Local").labels == ["Inbox", "Inbox/Bills"]
+    fill(mailbox.Maildir(tmp_path / "Local" / "Inbox.sbd" / "Work"), "ab")
+    assert sortal.read(tmp_path / "Local").labels[2:] == ["Inbox/Work"] * 2
+    (tmp_path / "Apple.mbox").mkdir()
+    fill(mailbox.mbox(tmp_path / "Apple.mbox" / "mbox"), "a")
+    assert sortal.read(tmp_path / "Apple.mbox").labels == ["Apple"]
 
 
 def test_models_of_tables_read_mail_and_models_of_mail_read_lines(user, rows, write):
@@ -103,7 +108,7 @@ def test_models_of_tables_read_mail_and_models_of_mail_read_lines(user, rows, wr
 
 def test_pages(user, rows, write):
     for number, (text, label) in enumerate(rows):
-        page = f"<meta charset=cp1251><title>Дом</title><script>code()</script><p>{text}</p>"
+        page = f"<script>{'code();' * 300}</script><meta charset=cp1251><title>Дом</title>{text}"
         root = write(f"pages/{label}/{number}.html", page.encode("cp1251")).parents[1]
     write("pages/bank/1_files/style.css", "p {color: red}")
     write("pages/bank/logo.PNG", b"\x89PNG")

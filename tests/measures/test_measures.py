@@ -34,7 +34,7 @@ def test_report_agrees_with_scikit_learn(topics, multilabel):
 def test_unseen_labels_are_misses_and_absent_ones_have_no_figures():
     classifier = sortal.Classifier(tune=False).fit(["red", "green", "blue"], ["r", "g", "b"])
     report = sortal.evaluate(classifier, ["red", "green", "green", "?"], ["r", "g", "lime", "lime"])
-    assert (report.accuracy, report.coverage, report.baseline) == (0.5, 0.75, 0.5)
+    assert (report.accuracy, report.coverage, report.baseline) == (0.5, 0.75, 0)
     assert report.unseen_labels == ["lime"]
     assert report.per_label["lime"]["recall"] == 0
     assert report.per_label["b"]["f1"] is None

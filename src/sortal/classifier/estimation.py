@@ -101,4 +101,5 @@ def calibrated(trial: Trial, policy: Policy, training: TrainingSet) -> tuple[Dec
 
     answers = Answers.join(parallel_map(answer, np.unique(parts).tolist(), training.threads))
     by_part = truth.take(np.argsort(parts, kind="stable"))
-    return decider, measure(Outcomes(by_part, answers), names, training.multilabel)
+    commonest = int(training.labels.matrix.column_counts().argmax())
+    return decider, measure(Outcomes(by_part, answers), names, training.multilabel, commonest)

@@ -1,6 +1,6 @@
 """A trained model: the index, the scorer and the decider. It never changes, so threads share it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -18,6 +18,11 @@ from sortal.learners.scorer import Scorer
 from sortal.measures.report import Report
 
 Answer = TypeVar("Answer")
+
+
+def calibrates(options: Mapping[str, Any]) -> bool:
+    """Whether training holds out some of its own documents."""
+    return bool(options.get("tune") or options.get("ratio_held_out"))
 
 
 @dataclass(frozen=True)

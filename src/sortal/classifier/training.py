@@ -16,7 +16,7 @@ from sortal.classifier.estimation import (
     usable_validation,
 )
 from sortal.classifier.labelled import Labelled
-from sortal.classifier.model import Model, Summary
+from sortal.classifier.model import Model, Summary, calibrates
 from sortal.classifier.model_file import file_size
 from sortal.classifier.recipe import Recipe, given_options, method_of, recipe_for
 from sortal.classifier.search_space import search_space
@@ -115,7 +115,7 @@ def _model(
 ) -> Model:
     policy = policy_for(recipe, options)
     trial = None if validation else own_trial(training, recipe, options)
-    if not trial and not validation and (options["tune"] or options["ratio_held_out"]):
+    if not trial and not validation and calibrates(options):
         refuse_to_guess(policy)
         logging.getLogger("sortal").warning(
             "%s, nothing is tuned or calibrated, and quality cannot be estimated.", _TOO_FEW

@@ -63,6 +63,8 @@ def audit(
     if format:
         with atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file:
             write_table([found.to_frame()], file, cast(Format, format))
+    if not corpus.id_column:
+        note("With no id column, an id counts the documents from 0.")
     if json:
         print_json(found.to_dict())
     elif output or not format:

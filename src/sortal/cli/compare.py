@@ -29,4 +29,5 @@ def compare(
     """
     import sortal
 
-    experiments.experiment(sortal.compare, context, data, "Methods on", methods=methods)
+    result = experiments.experiment(sortal.compare, context, data, "Methods on", methods=methods)
+    experiments.show(result, context)

@@ -47,3 +47,4 @@ def curve(
     if output:
         result.save_plot(output)
         note(f"Wrote {output}.")
+    experiments.show(result, context)

@@ -1,7 +1,7 @@
 """`sortal evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -46,15 +46,24 @@ def evaluate(
         corpus.fields,
         corpus.label_series,
         ids=corpus.id_series,
-        training=options.read_labelled(train, context, like=classifier).fields if train else None,
+        training=_texts_of(train, context, classifier.schema.fields) if train else None,
         k=k or None,
         pcut=pcut,
     )
+    if report:  # first, since a closed pipe ends the process
+        evaluation.save_report(report, f"{model.name} on {data.resolve().name}")
+        note(f"Wrote {report}.")
     if json:
         print_json(evaluation.to_dict())
     else:
         print(printable(f"{plural(evaluation.documents, 'document')} from {data}"), end="\n\n")
         print_displays(*evaluation.displays(), *reports.confusion_matrix(evaluation))
-    if report:
-        evaluation.save_report(report, f"{model.name} on {data.resolve().name}")
-        note(f"Wrote {report}.")
+
+
+def _texts_of(path: Path, context: Context, fields: tuple[str, ...]) -> Any:
+    import polars as pl
+
+    from sortal.corpus.reading import read_batches
+
+    given = {name: context.params[name] for name in ("text", "sheet", "encoding")}
+    return pl.concat(batch.fields for batch in read_batches(path, known_fields=fields, **given))

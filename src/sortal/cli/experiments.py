@@ -37,7 +37,7 @@ def splitting(
 def experiment(
     function: "Callable[..., Outcome]", context: Context, data: Path, title: str, **own: Any
 ) -> Outcome:
-    """Call `function` as the command's options say, print its result and write its report."""
+    """Call `function` as the command's options say, and write its report."""
     from sortal.classifier.classifier import Classifier
 
     given = context.params
@@ -58,11 +58,15 @@ def experiment(
             sample_weight=corpus.weights,
             **{name: given[name] for name in ("folds", "holdout", "repeats")} | shared | own,
         )
-    if given["json"]:
-        print_json(result.to_dict())
-    else:
-        print_displays(*result.displays())
     if report:
         result.save_report(report, f"{title} {data.resolve().name}")
         note(f"Wrote {report}.")
     return result
+
+
+def show(result: "Comparison | Curve", context: Context) -> None:
+    """Call this once files are written, since a closed pipe ends the process."""
+    if context.params["json"]:
+        print_json(result.to_dict())
+    else:
+        print_displays(*result.displays())

@@ -31,19 +31,21 @@ StopWords = Annotated[
 ]
 Stem = Annotated[str | None, Option(metavar="LANGUAGE", help="Reduce words to stems.")]
 FieldWeight = Annotated[
-    str | None, Option(metavar="WEIGHTS", help="Count a field's words more, as in subject=3.")
+    list[str] | None, Option(metavar="WEIGHTS", help="Count a field's words more, as in subject=3.")
 ]
 
 
 def given_to(estimator: "Estimator", context: Context) -> dict[str, Any]:
     """Those of an estimator's options that the command line set."""
     given = {name: context.params.get(name) for name in estimator.get_params()}
-    return {name: _parsed(name, value) for name, value in given.items() if value is not None}
+    return {
+        name: _parsed(name, value) for name, value in given.items() if value not in (None, (), [])
+    }
 
 
 def _parsed(name: str, value: Any) -> Any:
-    if name.endswith("_weight") and value != "balanced":
-        return _weights(name, value)
+    if name.endswith("_weight"):
+        return "balanced" if list(value) == ["balanced"] else _weights(name, ",".join(value))
     return _orders(name, value) if name.endswith("ngrams") else value
 
 

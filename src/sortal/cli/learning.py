@@ -19,7 +19,7 @@ def learning(
         bool, Option(help="--no-tune trains the plain textbook method, with no folds.")
     ] = True,
     class_weight: Annotated[
-        str | None, Option(metavar="WEIGHTS", help="balanced, or such as spam=1,ham=5.")
+        list[str] | None, Option(metavar="WEIGHTS", help="balanced, or such as spam=1,ham=5.")
     ] = None,
     thresholds: Annotated[
         str | None, Option(metavar="RULE", help="Multi-label: scut (default), rcut or pcut.")

@@ -71,14 +71,20 @@ def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool
 
 
 def fitted_fields(own: tuple[str, ...], known: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    """A model's fields, from the parts of mail, a page or a plain text. It may lack some."""
+    """A model's fields, from fewer columns, or from the parts of mail, a page or a plain text."""
     main, body = main_field(known), main_field(own)
-    title = tuple(name for name in own if name in TITLE)
+    if all(fold(name) in map(fold, known) for name in own) and len(known) > 1:
+        return {field: tuple(n for n in own if fold(n) == fold(field)) for field in known}
+    title = tuple(name for name in own if name != body and ends_in(name, TITLE))
 
     def columns(field: str) -> tuple[str, ...]:
         if field == main:
             return (body,) if any(ends_in(f, TITLE) for f in known if f != main) else (*title, body)
-        return title if ends_in(field, TITLE) else tuple(n for n in own if n == fold(field) != body)
+        return (
+            title
+            if ends_in(field, TITLE)
+            else tuple(n for n in own if fold(n) == fold(field) and n != body)
+        )
 
     return {field: columns(field) for field in known}
 
@@ -90,8 +96,10 @@ def _as_fields(columns: list[str], known: tuple[str, ...]) -> dict[str, tuple[st
         names = [column.strip() for column in columns]
         names = names if len(set(names)) == len(names) else columns
         return {name: (column,) for name, column in zip(names, columns, strict=True)}
-    if len(columns) != len(known):
-        raise InputError(f"The model reads the fields {listed(known)}. Give --text once for each.")
+    if len(columns) > len(known):
+        raise InputError(f"The model reads only the fields {listed(known)}. Give --text fewer.")
+    if len(columns) < len(known):
+        return fitted_fields(tuple(columns), known)
     # A column with a field's name is that field, and the others fill the gaps in order.
     by_name = {fold(column): column for column in columns}
     others = (column for column in columns if fold(column) not in map(fold, known))
@@ -127,7 +135,7 @@ class _Finder:
         if missing and len(fields) > 1:
             raise self._error(
                 f"lacks {listed(missing)}, which the model reads",
-                f"Add what is missing, or give --text for each of {listed(fields)}.",
+                f"Give --text for each of {listed(fields)}, or for fewer to leave the rest blank.",
             )
         return [] if missing else self.take([column for column in columns.values() if column])
 

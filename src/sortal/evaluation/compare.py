@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from sortal.base import progress
 from sortal.base.files import StrPath
 from sortal.base.options import one_of
@@ -22,9 +24,9 @@ class Comparison(Tabular):
 
     def __init__(self, experiment: Experiment, runs: dict[str, Run]) -> None:
         self._experiment = experiment
-        self._runs = dict(sorted(runs.items(), key=lambda item: -item[1].scores.mean()))
+        self._runs = dict(sorted(runs.items(), key=lambda item: -item[1].score))
         self.best = next(iter(self._runs))
-        self.baseline = experiment.baseline()
+        self.baseline = float(np.mean([each.baseline for each in runs[self.best].reports]))
         self.measure = "Micro-F1" if experiment.multilabel else "Accuracy"
 
     @property
@@ -34,12 +36,12 @@ class Comparison(Tabular):
 
     def rows(self) -> list[dict[str, Any]]:
         best, *others = self._runs.values()
-        p_values = [None, *holm([self._experiment.p_value(best, run) for run in others])]
+        p_values = [None, *holm([self._experiment.gap(best, run).p_value for run in others])]
         return [
             {"method": name}
             | run.figures()
             | {
-                "gap": float(best.scores.mean() - run.scores.mean()),
+                "gap": best.score - run.score,
                 "p_value": p,
                 "significant": p is not None and p < LEVEL,
             }
@@ -48,23 +50,26 @@ class Comparison(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         methods = [row | {"scores": self.scores[row["method"]]} for row in self.rows()]
-        return self._experiment.to_dict() | {"best": self.best, "methods": methods}
+        return self._experiment.to_dict(self.baseline) | {"best": self.best, "methods": methods}
 
     def displays(self) -> list[Display]:
-        def verdict(row: dict[str, Any]) -> str:
-            if (p := row["p_value"]) is None:
-                return "best"
-            chance = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-            word = "significant" if row["significant"] else "not significant"
-            return f"{-100 * row['gap']:+.1f}, {word} ({chance})"
+        def cells(row: dict[str, Any]) -> tuple[str, ...]:
+            figures, gap = figure_cells(row), ("best", "")
+            if (p := row["p_value"]) is not None:
+                chance = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+                gap = (
+                    f"{-100 * row['gap']:z.1f}",
+                    f"{'yes' if row['significant'] else 'no'} ({chance})",
+                )
+            return row["method"], *figures[:2], *gap, *figures[2:]
 
-        rows = [(row["method"], *figure_cells(row), verdict(row)) for row in self.rows()]
-        rows.append(("(commonest label)", percent(self.baseline), "", "", "", ""))
-        header = "Method", *figure_titles(self.measure), "Gap to the best"
-        return [Display(header, rows, "<>>>><", str(self._experiment), self._experiment.legend())]
+        rows = [*map(cells, self.rows()), ("(commonest label)", percent(self.baseline), *[""] * 5)]
+        titles = figure_titles(self.measure)
+        header = "Method", *titles[:2], "Gap", "Significant", *titles[2:]
+        return [Display(header, rows, "<>>><", str(self._experiment), self._experiment.legend())]
 
     def evaluation(self, method: str | None = None) -> Evaluation:
-        """One method in full, by default the best. This trains and calibrates it again."""
+        """One method in full, by default the best. This trains it again."""
         return self._experiment.evaluation(
             self._runs[one_of("method", method or self.best, self._runs)]
         )

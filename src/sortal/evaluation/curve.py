@@ -17,6 +17,12 @@ from sortal.evaluation.protocol import Protocol
 from sortal.measures.significance import LEVEL
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+_SMALL_GAIN = 0.02
+_ADVICE = {
+    "rising": "More labels should help",
+    "level": "The curve has levelled off",
+    "unclear": "The test documents are too few to tell whether more labels would help",
+}
 
 
 class Curve(Tabular):
@@ -37,24 +43,24 @@ class Curve(Tabular):
     def last_step(self) -> dict[str, Any]:
         """What the best method gained from the last documents added."""
         *_, before, after = self._runs[self.comparison.best].values()
-        p = self._experiment.p_value(after, before)
+        gap = self._experiment.gap(after, before)
+        trend = "level" if gap.size + 2 * gap.error < _SMALL_GAIN else "unclear"
         return {
             "method": self.comparison.best,
             "documents": [before.documents, after.documents],
-            "gain": float(after.scores.mean() - before.scores.mean()),
-            "p_value": p,
-            "significant": p < LEVEL,
+            "gain": gap.size,
+            "p_value": gap.p_value,
+            "trend": "rising" if gap.size > 0 and gap.p_value < LEVEL else trend,
         }
 
     def to_dict(self) -> dict[str, Any]:
-        return self._experiment.to_dict() | {"points": self.rows(), "last_step": self.last_step}
+        points = {"points": self.rows(), "last_step": self.last_step}
+        return self._experiment.to_dict(self.comparison.baseline) | points
 
     def displays(self) -> list[Display]:
         step = self.last_step
-        rising = step["significant"] and step["gain"] > 0
-        advice = "More labels should help" if rising else "More labels show no clear gain"
         note = "{}: from {:,} to {:,} documents, {} moved by {:+.1f} points.".format(
-            advice, *step["documents"], step["method"], 100 * step["gain"]
+            _ADVICE[step["trend"]], *step["documents"], step["method"], 100 * step["gain"]
         )
         header = "Method", "Documents", *figure_titles(self.comparison.measure)
         rows = [(row["method"], f"{row['documents']:,}", *figure_cells(row)) for row in self.rows()]
@@ -104,10 +110,11 @@ def curve(
     chosen = contenders(methods, options)
     asked = _SHARES if shares is None else shares if isinstance(shares, Iterable) else [shares]
     steps = sorted({1.0, *(number("shares", share, 0.0001, 1) for share in asked)})
-    if len(steps) < 2:
-        raise OptionError("shares needs a value below 1, such as 0.5.")
     data = labelled(texts, labels, sample_weight, ids=ids, groups=groups)
     experiment = Experiment(data, test, protocol, next(iter(chosen.values())))
+    steps = list({round(experiment.sizes(share).mean()): share for share in steps}.values())
+    if len(steps) < 2:
+        raise OptionError("shares needs a value that leaves some documents out, such as 0.5.")
     with progress.step("Learning", len(chosen) * len(steps) * len(experiment.splits)) as advance:
         runs = {
             name: {share: experiment.run(own, advance, share) for share in steps}

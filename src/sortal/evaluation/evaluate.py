@@ -12,6 +12,7 @@ from sortal.base.wording import plural
 from sortal.classifier.assessment import answered, with_pcut
 from sortal.classifier.classifier import Classifier
 from sortal.classifier.labelled import labelled
+from sortal.classifier.model import calibrates
 from sortal.corpus.documents import Documents, as_documents
 from sortal.evaluation.evaluation import Evaluation, Subjects, checked_depths
 from sortal.index.counted import CountedCorpus
@@ -40,7 +41,10 @@ def evaluate(
     if training is not None:
         seen = seen_before(as_documents(training, model.index.fields), data.documents, threads)
     model = with_pcut(model, data.documents, threads) if pcut else model
-    subjects = Subjects(data.documents, data.ids, lambda _: model, seen)
+    summary = model.summary
+    calibrated = summary.validated or calibrates(summary.options)
+    commonest = int(np.argmax(summary.label_counts))
+    subjects = Subjects(data.documents, data.ids, lambda _: model, commonest, calibrated, seen)
     results = answered(model, data.documents, threads)
     return Evaluation.of(truth, results, names, model.decider.multilabel, subjects, depths)
 

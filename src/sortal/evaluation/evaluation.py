@@ -9,6 +9,7 @@ import numpy as np
 from sortal.base import limits
 from sortal.base.arrays import Array
 from sortal.base.caching import cached_property
+from sortal.base.errors import OptionError
 from sortal.base.files import StrPath
 from sortal.base.options import whole_number
 from sortal.base.sparse import Rows
@@ -25,7 +26,7 @@ from sortal.measures.report import Report, measure
 if TYPE_CHECKING:
     from sortal.classifier.explanation import Explanation
 
-DEPTHS = (1, 3, 5)
+_DEPTHS = (1, 3, 5)
 _RANKED = ("break_even", "average_precision")
 
 
@@ -35,6 +36,8 @@ class Subjects(NamedTuple):
     documents: Documents
     ids: Callable[[], list[Any]]
     judge: Callable[[int], Model]  # the model that answered a row
+    commonest: int  # the label, in training
+    calibrated: bool
     seen: Array | None = None  # which were in the training data, if that is known
 
 
@@ -46,7 +49,7 @@ class Mistake(NamedTuple):
 
 
 def checked_depths(k: Any) -> tuple[int, ...]:
-    depths = DEPTHS if k is None else k if isinstance(k, Iterable) else [k]
+    depths = () if k is None else k if isinstance(k, Iterable) else [k]
     return tuple(sorted({whole_number("k", depth, 1, limits.RANKS) for depth in depths}))
 
 
@@ -65,11 +68,16 @@ class Evaluation(Report):
         labels: list[Label],
         multilabel: bool,
         subjects: Subjects,
-        depths: tuple[int, ...] = DEPTHS,
+        depths: tuple[int, ...] = (),
     ) -> Self:
         outcomes = Outcomes(truth, answered.answers)
-        report, known = measure(outcomes, labels, multilabel), answered.answers.labels.width
-        depths = tuple(depth for depth in depths if depth < known) or (1,)
+        report, known = (
+            measure(outcomes, labels, multilabel, subjects.commonest),
+            answered.answers.labels.width,
+        )
+        if depths and depths[-1] > known:
+            raise OptionError(f"k is {depths[-1]}, and there are only {plural(known, 'label')}.")
+        depths = depths or tuple(depth for depth in _DEPTHS if depth < max(known, 2))
         return cls(
             **vars(report),
             outcomes=outcomes,
@@ -183,6 +191,8 @@ class Evaluation(Report):
 
     def headline(self) -> Display:
         headline = super().headline()
+        if not self.subjects.calibrated:
+            headline = headline._replace(note="Without tuning, the confidence is not calibrated.")
         if not (overlap := self.overlap) or not overlap["documents"]:
             return headline
         remark = f"(without the {plural(overlap['documents'], 'text')} also in the training data)"

@@ -11,13 +11,13 @@ import numpy as np
 
 from sortal.base import progress
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError
+from sortal.base.errors import InputError, OptionError
 from sortal.base.options import thread_option
 from sortal.base.sparse import Rows
 from sortal.base.threads import parallel_map
 from sortal.classifier.assessment import Answered
 from sortal.classifier.labelled import Labelled, labelled
-from sortal.classifier.model import Model
+from sortal.classifier.model import Model, calibrates
 from sortal.classifier.recipe import Recipe
 from sortal.classifier.training import (
     chosen_recipe,
@@ -41,7 +41,7 @@ from sortal.index.evidence import has_evidence
 from sortal.measures.folds import growing_order
 from sortal.measures.outcomes import Answers, Outcomes
 from sortal.measures.report import Report, measure
-from sortal.measures.significance import p_by_documents, p_by_splits
+from sortal.measures.significance import Gap
 
 
 class Run(NamedTuple):
@@ -50,16 +50,21 @@ class Run(NamedTuple):
     options: Options
     recipes: list[Recipe]
     scores: Array  # each split's micro-F1
+    spread: float
     reports: list[Report]  # each round's splits together
     outcomes: Outcomes  # of the first round
     documents: int  # learned from, in the mean
     seconds: float  # for the median split
 
+    @property
+    def score(self) -> float:
+        """Of all the splits together, since they may differ in size."""
+        return float(np.mean([report.micro_f1 for report in self.reports]))
+
     def figures(self) -> dict[str, Any]:
-        error = self.reports[0].micro_variance ** 0.5
         return {
-            "micro_f1": float(self.scores.mean()),
-            "spread": float(self.scores.std(ddof=1)) if len(self.scores) > 1 else error,
+            "micro_f1": self.score,
+            "spread": self.spread,
             "macro_f1": float(np.mean([report.macro_f1 for report in self.reports])),
             "seconds": self.seconds,
         }
@@ -77,23 +82,29 @@ class Experiment:
         if test is not None:
             if not isinstance(test, tuple | list) or len(test) not in (2, 3):
                 raise InputError("test must be (texts, labels) or (texts, labels, ids).")
+            if ties is not None:
+                raise OptionError("Give either groups or test data, which is a split already.")
             other = labelled(test[0], test[1], fields=documents.fields, ids=(*test, None)[2])
             truth, self._names = other.truth_for(self._names, self.multilabel)
             self._truth = Rows.stacked_ones([self._truth, truth], truth.width)
             self._seen = seen_before(documents, other.documents, self._threads)
             self._ids = lambda: data.ids() + other.ids()
             documents = concatenated(documents, other.documents)
-            if ties is not None:
-                ties = np.append(ties, np.arange(len(ties), len(documents)))
         self._corpus = CountedCorpus(documents, self._threads, ties)
         self._rounds = protocol.rounds(data.labels.matrix, self._corpus.groups, self._seed)
         self.splits = [split for own in self._rounds for split in own]
+        self._trained, self._tested = np.array([list(map(len, s)) for s in self.splits]).T
+        self._commonest = int(data.labels.matrix.column_counts().argmax())
 
     def __str__(self) -> str:
         protocol, (train, test) = self.protocol, self.splits[0]
         if protocol.has_test:
             return f"Trained on {len(train):,} documents and tested on {len(test):,} others"
-        how = f"{protocol.holdout:.0%} held out" if protocol.holdout else ""
+        how = (
+            f"{self._tested.mean() / len(self._data.weights):.0%} held out"
+            if protocol.holdout
+            else ""
+        )
         how = how or f"{len(self._rounds[0])}-fold cross-validation"
         repeats = f", repeated {protocol.repeats} times" * (protocol.repeats > 1)
         return f"{how} on {len(train) + len(test):,} documents{repeats}"
@@ -103,27 +114,24 @@ class Experiment:
             return "Spread is the standard error. Seconds are for training and testing."
         return "Spread is the standard deviation between splits. Seconds are for one split."
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, baseline: float) -> dict[str, Any]:
         return {
             "documents": len(self._data.documents),
             "multilabel": self.multilabel,
             "splits": len(self.splits),
-            "baseline": self.baseline(),
+            "baseline": baseline,
+            "overlap": None if self._seen is None else int(self._seen.sum()),
         }
 
-    def baseline(self) -> float:
-        """The micro-F1 of always naming the label that is commonest in training."""
-
-        def score(split: Split) -> float:
-            trained, tested = (self._truth.take(rows).column_counts() for rows in split)
-            return float(2 * tested[trained.argmax()] / (tested.sum() + len(split.test)))
-
-        return float(np.mean(list(map(score, self.splits))))
+    def sizes(self, share: float) -> Array:
+        """How many documents each split learns from, at that share of its training side."""
+        sizes: Array = np.rint(share * self._trained).clip(2, self._trained).astype(int)
+        return sizes
 
     def run(self, options: Options, advance: progress.Advance, share: float = 1) -> Run:
         """Each split learns from that `share` of its training documents."""
         Policy.of(options).check(self.multilabel)
-        splits = [Split(self._part(train, share), test) for train, test in self.splits]
+        splits = list(map(self._part, self.splits, self.sizes(share)))
         # On all cores, and outside the time of any split.
         self._corpus.counts(first_recipe(self._training(splits[0].train, options), options).blocks)
 
@@ -143,20 +151,30 @@ class Experiment:
             for first in range(0, len(splits), each)
         ]
         scores = [self._outcomes([s], [a]).micro_f1() for s, a in zip(splits, answers, strict=True)]
-        reports = [measure(outcomes, self._names, self.multilabel) for outcomes in rounds]
-        size = round(float(np.mean([len(split.train) for split in splits])))
+        reports = [
+            measure(outcomes, self._names, self.multilabel, self._commonest) for outcomes in rounds
+        ]
+        variance = (
+            np.cov(scores, aweights=self._tested) if len(splits) > 1 else reports[0].micro_variance
+        )
+        size, spread = round(self.sizes(share).mean()), float(variance**0.5)
         return Run(
-            options, list(recipes), np.array(scores), reports, rounds[0], size, median(times)
+            options,
+            list(recipes),
+            np.array(scores),
+            spread,
+            reports,
+            rounds[0],
+            size,
+            median(times),
         )
 
-    def p_value(self, one: Run, other: Run) -> float:
-        """The chance of so large a gap between two runs that are in truth as good."""
-        gaps, test = one.scores - other.scores, self.splits[0].test
-        if len(gaps) == 1:
-            pulls = one.outcomes.influences() - other.outcomes.influences()
-            return p_by_documents(float(gaps[0]), pulls, self._corpus.groups[test])
-        trained, tested = np.sum([list(map(len, split)) for split in self.splits], axis=0)
-        return p_by_splits(gaps, tested / trained)
+    def gap(self, one: Run, other: Run) -> Gap:
+        size = one.score - other.score
+        if len(self.splits) > 1:
+            return Gap.by_splits(size, one.scores - other.scores, self._trained, self._tested)
+        pulls = one.outcomes.influences() - other.outcomes.influences()
+        return Gap.by_documents(size, pulls, self._corpus.groups[self.splits[0].test])
 
     def evaluation(self, run: Run) -> Evaluation:
         """The first round of a run on all the documents, learned again and now calibrated."""
@@ -186,16 +204,18 @@ class Experiment:
             self._corpus.documents.take(rows),
             lambda: np.array(self._ids(), object)[rows].tolist(),
             lambda row: model(int(owners[row])),
+            self._commonest,
+            calibrates(options),
             self._seen,
         )
         truth, answered = self._truth.take(rows), Answered.join(results)
         return Evaluation.of(truth, answered, self._names, self.multilabel, subjects)
 
-    def _part(self, rows: Array, share: float) -> Array:
-        if share == 1:
-            return rows
+    def _part(self, split: Split, size: int) -> Split:
+        if size == len(rows := split.train):
+            return split
         order = growing_order(self._truth.take(rows), [self._seed])
-        return np.sort(rows[order[: max(round(share * len(rows)), 2)]])
+        return Split(np.sort(rows[order[:size]]), split.test)
 
     def _training(self, rows: Array, options: Options) -> TrainingSet:
         """Every label keeps its number, even if these rows lack it."""

@@ -31,6 +31,8 @@ class Inspector:
         self._truth = training.labels.matrix.to_mask()
         self.sizes = self._truth.sum(axis=0)
         self._rare = self.sizes < FEWEST_TO_LEARN
+        groups = training.corpus.groups
+        self._in_one_group = np.array([len(np.unique(groups[own])) < 2 for own in self._truth.T])
         # [document, label]: how sure the model is, where it contradicts the data.
         self._doubts, self.agreement = np.zeros(self._truth.shape), None
         if decisions:
@@ -43,8 +45,8 @@ class Inspector:
         return tuple(np.flatnonzero(self._truth[row]).tolist())
 
     def wrong_labels(self) -> Iterator[Finding]:
-        """A label too rare to learn would always look wrong, so it is not judged."""
-        doubts = self._doubts * ~self._rare
+        """A label too rare to learn, or found in one group only, would always look wrong."""
+        doubts = self._doubts * ~(self._rare | self._in_one_group)
         scores = doubts.max(axis=1)
         for row in _best_first(scores, scores >= _LEAST_DOUBT):
             # Labels are more often missed by the model than given in error, so only one is dropped.

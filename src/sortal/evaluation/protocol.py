@@ -45,7 +45,7 @@ class Protocol:
         else:
             count = _possible_folds(self.folds or _USUAL_FOLDS, groups)
             deals = (assign_folds(labels, groups, count, each) for each in seeds)
-            masks = [[deal == fold for fold in range(count)] for deal in deals]
+            masks = [[deal == fold for fold in np.unique(deal)] for deal in deals]
         if any(held.all() or not held.any() for own in masks for held in own):
             raise InputError(
                 "There are too few different documents, or groups, to hold any out. Add more."

@@ -20,7 +20,7 @@ from sortal.index.weighting import Weigher, weigh
 
 ALL = slice(None)
 
-_STOCK_PHRASE_BYTES, _PADDED_SHARE = 22, 0.1
+_STOCK_PHRASE_BYTES, _STOCK_PHRASE_COPIES, _PADDED_SHARE = 22, 4, 0.1
 
 
 @dataclass(frozen=True)
@@ -111,13 +111,15 @@ class CountedCorpus:
         """A number that copies of a text share. They share a fold, so no estimate is flattered.
 
         Stock phrases ("Okay.") recur in real use too, so they go alone. But where long texts are
-        copied as well, the data has been padded with copies, and no phrase is trusted.
+        copied as well, or most short ones are, the data is padded and no phrase is trusted.
         """
         groups, sizes = self.originals.copy(), self._own_fingerprints[1]
-        rows, long = np.arange(len(groups)), sizes > 2 * _STOCK_PHRASE_BYTES
-        if np.sum(long & (groups != rows)) <= _PADDED_SHARE * np.sum(long):
-            short = np.flatnonzero(sizes <= _STOCK_PHRASE_BYTES)
-            groups[short] = -1 - short
+        copies, is_first = np.bincount(groups)[groups], groups == np.arange(len(groups))
+        short, long = sizes <= _STOCK_PHRASE_BYTES, sizes > 2 * _STOCK_PHRASE_BYTES
+        padded = np.sum(long & ~is_first) > _PADDED_SHARE * np.sum(long)
+        if not padded and np.sum(short & (copies == 1)) >= np.sum(short & is_first) / 2:
+            stock = np.flatnonzero(short & (copies >= _STOCK_PHRASE_COPIES))
+            groups[stock] = -1 - stock
         return groups if self._ties is None else _merged(groups, self._ties)
 
     @cached_property

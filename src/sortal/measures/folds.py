@@ -18,21 +18,45 @@ def rarest_labels(labels: Rows) -> Array:
 def assign_folds(labels: Rows, groups: Array, count: int, seed: int | list[int]) -> Array:
     """A fold from 0 to `count` - 1 for each row. Rows with the same value in `groups` share one.
 
-    Groups are shuffled, sorted by their rarest label and dealt out in turn.
+    Each large group goes to the emptiest fold. The rest are dealt out by the room that is left.
     """
-    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
-    shuffled = np.random.default_rng(seed).permutation(len(firsts))
-    dealt = shuffled[np.argsort(rarest_labels(labels)[firsts[shuffled]], kind="stable")]
-    folds = np.empty(len(firsts), np.int64)
-    folds[dealt] = np.arange(len(firsts)) % count
+    members, sizes, large, small = _in_turn(labels, groups, 1 / count, seed)
+    folds, filled = np.empty(len(sizes), np.int64), np.zeros(count)
+    for group in large:
+        folds[group] = filled.argmin()
+        filled[folds[group]] += sizes[group]
+    room = (len(groups) / count - filled).clip(0)
+    quotas = np.ceil(len(small) * room / max(room.sum(), 1)).astype(int)
+    turns = np.concatenate([(np.arange(quota) + 0.5) / quota for quota in quotas])
+    folds[small] = np.repeat(np.arange(count), quotas)[np.argsort(turns, kind="stable")][
+        : len(small)
+    ]
     return folds[members]
 
 
 def hold_out(labels: Rows, groups: Array, share: float, seed: list[int]) -> Array:
-    """A mask of that share of each label's groups."""
-    turns = assign_folds(labels, groups, labels.height, seed)
-    held: Array = np.floor((turns + 1) * share) > np.floor(turns * share)
-    return held
+    """A mask of that share of each label's rows, as nearly as whole groups allow."""
+    members, sizes, large, small = _in_turn(labels, groups, share, seed)
+    held, order, owed = np.zeros(len(sizes), bool), np.append(large, small), 1e-9
+    for group, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
+        owed += share * size
+        if owed >= (size + 1) / 2 and size <= 2 * share * len(groups):
+            held[group], owed = True, owed - size
+    mask: Array = held[members]
+    return mask
+
+
+def _in_turn(labels: Rows, groups: Array, share: float, seed: int | list[int]) -> tuple[Array, ...]:
+    """Each row's group, their sizes, and the groups that are large and small beside that share.
+
+    Groups are shuffled and sorted by their rarest label, and the large ones then by size.
+    """
+    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+    shuffled, sizes = np.random.default_rng(seed).permutation(len(firsts)), np.bincount(members)
+    order = shuffled[np.argsort(rarest_labels(labels)[firsts[shuffled]], kind="stable")]
+    is_large = sizes[order] > max(share * len(groups) / 20, 1)
+    large = order[is_large]
+    return members, sizes, large[np.argsort(-sizes[large], kind="stable")], order[~is_large]
 
 
 def growing_order(labels: Rows, seed: list[int]) -> Array:

@@ -31,6 +31,7 @@ class Report(Tabular):
     support: list[int]  # documents that have it
     predicted: list[int]  # documents that were given it
     confused: list[list[int]]  # [label missed, label given instead, documents]
+    commonest: int  # the label that most training documents have
     micro_variance: float  # of the F1, from one sample of documents to another
     macro_variance: float
 
@@ -76,7 +77,7 @@ class Report(Tabular):
     @property
     def baseline(self) -> float:
         """The micro-F1, or for one label each the accuracy, of always naming the commonest."""
-        return _share(2 * max(self.support), sum(self.support) + self.documents)
+        return _share(2 * self.support[self.commonest], sum(self.support) + self.documents)
 
     @property
     def per_label(self) -> dict[Any, dict[str, Any]]:
@@ -135,7 +136,9 @@ class Report(Tabular):
             rows.append(("Coverage", percent(self.coverage), "(the rest are unsure)"))
             rows.append(("Precision", percent(self.sure_precision), "(where sure)"))
         error = percent(self.calibration_error)
-        return Display((), [*rows, ("Calibration", error, "(mean error of the confidence)")], "<><")
+        return Display(
+            (), [*rows, ("Calibration error", error, "(between confidence and accuracy)")], "<><"
+        )
 
     def by_label(self, **more: str) -> Display:
         """`more` gives the titles of further measures of `per_label`."""
@@ -172,7 +175,7 @@ class Report(Tabular):
         width = len(self.labels)
         return (
             all(isinstance(label, str | int | float) for label in self.labels)
-            and len(self.hits) == len(self.support) == len(self.predicted) == width > 0
+            and len(self.hits) == len(self.support) == len(self.predicted) == width > self.commonest
             and all(
                 h <= min(s, p)
                 for h, s, p in zip(self.hits, self.support, self.predicted, strict=True)
@@ -192,7 +195,7 @@ class Report(Tabular):
         )
 
 
-def measure(outcomes: Outcomes, labels: list[Any], multilabel: bool) -> Report:
+def measure(outcomes: Outcomes, labels: list[Any], multilabel: bool, commonest: int) -> Report:
     answers = outcomes.answers
     sure = answers.sure[outcomes.given_rows]
     hits, support, predicted = (counts.tolist() for counts in outcomes.counts())
@@ -209,6 +212,7 @@ def measure(outcomes: Outcomes, labels: list[Any], multilabel: bool) -> Report:
         support=support,
         predicted=predicted,
         confused=outcomes.confusions().tolist(),
+        commonest=commonest,
         micro_variance=float(np.square(outcomes.influences()).sum()),
         macro_variance=float(np.square(outcomes.influences(macro=True)).sum()),
     )

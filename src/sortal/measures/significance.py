@@ -1,6 +1,7 @@
 """Confidence intervals, and whether a gap is more than chance."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,26 +20,37 @@ def interval(share: float, count: float, variance: float = 0) -> list[float]:
     return [min(max(centre - half, 0.0), share), max(min(centre + half, 1.0), share)]
 
 
-def p_by_splits(gaps: Array, tested_per_trained: float) -> float:
-    """Nadeau and Bengio's corrected t-test, which allows for the overlap of training sets."""
-    variance = gaps.var(ddof=1) * (1 / len(gaps) + tested_per_trained)
-    return _p_value(float(gaps.mean()), variance, len(gaps))
+class Gap(NamedTuple):
+    """How far one score is above another."""
 
+    size: float
+    error: float  # its standard error
+    cases: float
 
-def p_by_documents(gap: float, influences: Array, groups: Array) -> float:
-    """A paired t-test on one test set, in which a group of documents is one case."""
-    cases = np.bincount(np.unique(groups, return_inverse=True)[1], influences)
-    return _p_value(gap, (cases**2).sum() * len(cases) / max(len(cases) - 1, 1), len(cases))
+    @classmethod
+    def by_splits(cls, size: float, gaps: Array, trained: Array, tested: Array) -> "Gap":
+        """With Nadeau and Bengio's allowance for the overlap of the splits' training sets."""
+        cases = tested.sum() ** 2 / (tested**2).sum()  # fewer than the splits, if those are uneven
+        variance = np.cov(gaps, aweights=tested) * (1 / cases + tested.sum() / trained.sum())
+        return cls(size, math.sqrt(variance), float(cases))
 
+    @classmethod
+    def by_documents(cls, size: float, influences: Array, groups: Array) -> "Gap":
+        """On one test set, in which a group of documents is one case."""
+        cases = np.bincount(np.unique(groups, return_inverse=True)[1], influences)
+        variance = (cases**2).sum() * len(cases) / max(len(cases) - 1, 1)
+        return cls(size, math.sqrt(variance), len(cases))
 
-def _p_value(gap: float, variance: float, cases: int) -> float:
-    from scipy.special import stdtr
+    @property
+    def p_value(self) -> float:
+        """By a paired t-test: the chance of so large a gap between equals."""
+        from scipy.special import stdtr
 
-    if abs(gap) < 1e-12 or cases < 2:
-        return 1.0
-    if variance < 1e-24:  # the same gap in every case, which only a sign test can judge
-        return float(2.0 ** (1 - cases))
-    return float(2 * stdtr(cases - 1, -abs(gap) / math.sqrt(variance)))
+        if abs(self.size) < 1e-12 or self.cases <= 1:
+            return 1.0
+        if self.error < 1e-12:  # the same gap in every case, which only a sign test can judge
+            return float(2.0 ** (1 - self.cases))
+        return float(2 * stdtr(self.cases - 1, -abs(self.size) / self.error))
 
 
 def holm(p_values: list[float]) -> list[float]:

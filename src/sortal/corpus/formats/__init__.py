@@ -64,16 +64,18 @@ def _reader(source: Source) -> Reader:
         raise InputError(f"{path} is a pipe or a device. Save its contents to a file first.")
     if not size:
         raise InputError(f"{path} is empty: it holds no documents.")
-    if ending(path) in FOREIGN and ending(path) not in READERS:
+    if ending(path) in READERS:
+        return READERS[ending(path)]
+    if kind_of(path) != Kind.TEXT:
+        return read_file
+    if ending(path) in FOREIGN:
         raise InputError(
             f"Cannot read {path}: give CSV, TSV, JSON, Parquet, xlsx, mbox, text or a folder."
         )
-    return READERS.get(ending(path)) or _reader_by_content(source)
+    return _reader_by_content(source)
 
 
 def _reader_by_content(source: Source) -> Reader:
-    if kind_of(source.path) != Kind.TEXT:
-        return read_file
     lines = opening_lines(source)
     if looks_like_json_lines(lines):
         return read_json

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from enum import IntEnum
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 
 import polars as pl
@@ -35,17 +36,24 @@ _Document = dict[str, str]
 
 def kind_of(path: Path) -> Kind:
     with opened(path) as file:
-        opening = mbox.trimmed(file.read(mbox.OPENING_BYTES))
+        opening = _unwrapped(file.read(mbox.OPENING_BYTES), path)
     if mbox.starts_mailbox(opening):
         return Kind.MAILBOX
     if ending(path) in MAILBOX_ENDINGS:
-        if opening:
+        if opening and not (opening.startswith(b"From ") and b"\n" in opening):
             raise InputError(f'{path} is not an mbox file, whose first line starts with "From ".')
         return Kind.MAILBOX
     if mbox.starts_message(opening, surely=ending(path) == ".eml"):
         return Kind.MESSAGE
     is_page = opening[:100].lstrip().lower().startswith((b"<!doctype html", b"<html"))
     return Kind.PAGE if is_page or ending(path) in PAGE_ENDINGS else Kind.TEXT
+
+
+def _unwrapped(data: bytes, path: Path) -> bytes:
+    """Apple Mail puts a message's size above it, and a list of flags below."""
+    if ending(path) == ".emlx" and (parts := data.partition(b"\n"))[0].strip().isdigit():
+        return parts[2][: int(parts[0][:18])]
+    return mbox.trimmed(data)
 
 
 def mailbox_name(name: str) -> str:
@@ -96,7 +104,7 @@ def read_files(
     if garbled:
         notes.append(
             f"Some bytes of {name_places(file_places(garbled))} fit no encoding that is named, "
-            "and were left out. --encoding names one for mail that does not."
+            "and read as \ufffd. --encoding names one for the files that do not."
         )
     if batch:
         yield table()
@@ -108,20 +116,21 @@ def _documents(source: Source, kind: Kind) -> Iterator[tuple[str, _Document]]:
         yield "", {"body": read_text(source, limits.DOCUMENT_CHARACTERS)}
         return
     from sortal.corpus.formats.mail import parse_message
-    from sortal.corpus.formats.page import read_page
+    from sortal.corpus.formats.page import declared_codec, parse_page
 
     encoding = checked_encoding(source.encoding)
     if kind == Kind.PAGE:
-        title, body = read_page(read_bytes(source.path), partial(read_text, source))
+        codec = declared_codec(data := read_bytes(source.path))
+        title, body = parse_page(data.decode(codec, "replace") if codec else read_text(source))
         yield "", {"subject": title, "body": body}
     elif kind == Kind.MESSAGE:
-        yield "", parse_message(mbox.trimmed(read_bytes(source.path)), encoding)
+        yield "", parse_message(_unwrapped(read_bytes(source.path), source.path), encoding)
     else:
         with opened(source.path) as file:
             lines = iter(partial(file.readline, limits.RECORD_SIZE + 1), b"")
             messages = mbox.split_mailbox(lines, partial(too_long, source.path, "a message"))
-            for number, message in enumerate(messages, 1):
-                is_numbered = number > 1 or file.peek(1) or ending(source.path) in MAILBOX_ENDINGS
+            for number, (message, later) in enumerate(pairwise(chain(messages, [b""])), 1):
+                is_numbered = number > 1 or later or ending(source.path) in MAILBOX_ENDINGS
                 yield f"#{number}" * bool(is_numbered), parse_message(message, encoding)
 
 

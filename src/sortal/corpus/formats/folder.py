@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from sortal.base.errors import InputError
@@ -21,14 +22,14 @@ from sortal.corpus.table import Source, Table, name_places
 CATEGORIES_FILE = "cats.txt"
 _TRAINING = re.compile(r"(.*[-_])?train(ing)?", re.IGNORECASE)
 _TEST = re.compile(r"(.*[-_])?test(ing)?", re.IGNORECASE)
-_THUNDERBIRD_FOLDER = ".sbd/"
+_THUNDERBIRD_FOLDER = ".sbd"
 
 _Labels = dict[str, list[str]]
 
 
 def read_folder(source: Source) -> Iterator[Table]:
     names = list(walk(source.path))
-    others = not_documents(names)
+    others = not_documents(source.path, names)
     skips = [f"{name_places(file_places(files))}: {reason}" for reason, files in others.items()]
     skipped = set[str]().union(*others.values())
     names = [name for name in names if name not in skipped]
@@ -54,16 +55,18 @@ def read_folder(source: Source) -> Iterator[Table]:
 
 
 def _labels_by_place(folder: Path, kinds: dict[str, Kind]) -> _Labels:
-    own = MAILDIR_PARTS if is_maildir(folder) else ()
+    """The folder may be a mailbox itself: a Maildir, or Apple Mail's, which holds a file `mbox`."""
+    own = MAILDIR_PARTS if is_maildir(folder) else ("mbox",) if "mbox" in kinds else ()
     alone = all(name.partition("/")[0] in own for name in kinds)
-    inbox = folder.resolve().name.removeprefix(".") if alone else "INBOX"
+    inbox = mailbox_name(folder.resolve().name.removeprefix(".")) if alone else "INBOX"
 
     def label(name: str) -> str:
         first, *rest = parts = name.split("/")
         if hidden := [part for part in parts if part.startswith(".")]:  # a Maildir's sub-folder
             return hidden[-1][1:]
-        if _THUNDERBIRD_FOLDER in name:
-            return name.replace(_THUNDERBIRD_FOLDER, "/")
+        if first.endswith(_THUNDERBIRD_FOLDER) and rest:
+            above = list(takewhile(lambda part: part.endswith(_THUNDERBIRD_FOLDER), parts))
+            return "/".join(p.removesuffix(_THUNDERBIRD_FOLDER) for p in parts[: len(above) + 1])
         if rest or kinds[name] == Kind.MAILBOX:
             return inbox if first in own else mailbox_name(first)
         return ""

@@ -1,73 +1,95 @@
 """One mail message, however malformed, as the headers and the text that its reader sees."""
 
+import base64
 import re
 from collections.abc import Iterator
-from email.errors import HeaderParseError
+from email.errors import HeaderParseError, InvalidBase64LengthDefect
 from email.header import decode_header
 from email.message import Message
 from email.parser import BytesParser
+from email.policy import Compat32
 from typing import cast
 
-import webencodings
-
-from sortal.corpus.formats.page import parse_page, read_page
-from sortal.corpus.names import BODY
+from sortal.corpus.formats.charsets import codec_of
+from sortal.corpus.formats.mbox import SENT
+from sortal.corpus.formats.page import declared_codec, parse_page
 
 _SHOWN = ("subject", "from", "to", "date")
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s+(?==\?))?)+", re.IGNORECASE)
-# Mail says this of bytes in any encoding, so it counts as saying nothing.
-_ASCII = ("us-ascii", "ascii")
+# A multipart counts where its parts cannot be found. Calendars and the like are a last resort.
+_READABLE, _ANY_TEXT = ("text/plain", "text/html", "text/enriched", "multipart/"), ("text/",)
+
+
+class _Trimming(Compat32):
+    """Python would take "base64 " for an unknown transfer encoding."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return value.strip()
 
 
 def parse_message(data: bytes, encoding: str) -> dict[str, str]:
     """`encoding` is for whatever names no known charset. A byte that does not fit gives U+FFFD."""
+    parser = BytesParser(policy=_Trimming())
+    # One such as UTF-16 was meant for other files, since these headers are ASCII.
+    encoding = encoding if "a".encode(encoding) == b"a" else "utf-8"
     try:
-        return _fields(BytesParser().parsebytes(data), encoding)
-    except RecursionError:  # parts within parts, a thousand deep
-        return _fields(BytesParser().parsebytes(data, headersonly=True), encoding)
+        return _fields(parser.parsebytes(data), encoding)
+    except (RecursionError, TypeError, ValueError):  # parts nested too deep, or a mad boundary
+        return _fields(parser.parsebytes(data, headersonly=True), encoding)
 
 
 def _fields(message: Message, encoding: str) -> dict[str, str]:
     files: list[str] = []
-    # A web form may mail its text as if it were one more header, such as "Message:".
-    texts = [_header(message, BODY, encoding), *_texts(message, encoding, files)]
-    return {name: _header(message, (name,), encoding) for name in _SHOWN} | {
-        "attachments": ", ".join(files),
-        "body": "\n".join(filter(None, texts)),
-    }
+    body = _joined(_texts(message, _READABLE, encoding, files)) or _joined(
+        _texts(message, _ANY_TEXT, encoding, [])
+    )
+    names = dict.fromkeys(name.lower() for name in message)
+    if SENT.isdisjoint(names):  # typed by a person or a form, whose other lines are text too
+        others = (name for name in names if name not in _SHOWN and not name.startswith("x-"))
+        body = _joined([*(f"{n}: {_header(message, n, encoding)}" for n in others), body])
+    headers = {name: _header(message, name, encoding) for name in _SHOWN}
+    return headers | {"attachments": ", ".join(files), "body": body}
 
 
-def _texts(part: Message, encoding: str, files: list[str]) -> Iterator[str]:
+def _joined(texts: Iterator[str] | list[str]) -> str:
+    return "\n".join(filter(None, texts))
+
+
+def _texts(part: Message, kinds: tuple[str, ...], encoding: str, files: list[str]) -> Iterator[str]:
     """Yield the text of the inline parts, and add the names of the others to `files`."""
     kind = part.get_content_type()
     if part.is_multipart():
         parts = cast(list[Message], part.get_payload())
         if kind == "message/rfc822":
-            yield _header(parts[0], ("subject",), encoding)
-        texts = ["\n".join(filter(None, _texts(inner, encoding, files))) for inner in parts]
+            yield _header(parts[0], "subject", encoding)
+        texts = [_joined(_texts(inner, kinds, encoding, files)) for inner in parts]
         # One alternative often says only "View this in a browser".
         alternatives = kind == "multipart/alternative"
         yield from [max(texts, key=_letters, default="")] if alternatives else texts
-    elif kind.startswith(("text/", "multipart/")) and not _is_attachment(part):
-        data, charset = cast(bytes, part.get_payload(decode=True)), _charset(part)
-
-        def decode() -> str:
-            return _decoded(data, charset, encoding)
-
-        if kind.startswith("text/html"):
-            yield (parse_page(decode()) if charset else read_page(data, decode)).body
-        else:
-            yield decode().replace("\r\n", "\n").strip()
+    elif kind.startswith(kinds) and part.get_content_disposition() != "attachment":
+        data, is_page = _content(part), kind.startswith("text/html")
+        text = data.decode(
+            _codec(part) or (is_page and declared_codec(data)) or encoding, "replace"
+        )
+        yield parse_page(text).body if is_page else _valid(text).replace("\r\n", "\n").strip()
     elif name := _parameter(part, "filename", "content-disposition") or _parameter(part, "name"):
         files.append(_plain(name, None, encoding))
+
+
+def _content(part: Message) -> bytes:
+    data = cast(bytes, part.get_payload(decode=True))
+    if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):  # cut short
+        return base64.b64decode(re.sub(rb"[^A-Za-z0-9+/]", b"", data)[:-1] + b"==")
+    return data
 
 
 def _letters(text: str) -> int:
     return sum(map(len, text.split()))
 
 
-def _is_attachment(part: Message) -> bool:
-    return part.get_content_disposition() == "attachment"
+def _valid(text: str) -> str:
+    """UTF-7 can spell a lone surrogate."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _parameter(part: Message, name: str, header: str = "content-type") -> str:
@@ -82,36 +104,31 @@ def _parameter(part: Message, name: str, header: str = "content-type") -> str:
     return f"=?{value[0] or 'ascii'}?q?{octets}?="
 
 
-def _charset(part: Message) -> webencodings.Encoding | None:
-    return _known(_plain(_parameter(part, "charset"), None, "ascii"))
+def _codec(part: Message) -> str | None:
+    return codec_of(_plain(_parameter(part, "charset"), None, "ascii"))
 
 
-def _known(label: str) -> webencodings.Encoding | None:
-    """By the labels that browsers and mail programs take, such as gb2312 for GBK."""
-    return None if label.lower() in _ASCII else webencodings.lookup(label.partition("*")[0])
+def _header(message: Message, name: str, encoding: str) -> str:
+    text = ", ".join(message.get_all(name, []))
+    return _plain(text, _codec(message) if _has_raw_bytes(text) else None, encoding)
 
 
-def _decoded(data: bytes, charset: webencodings.Encoding | None, otherwise: str) -> str:
-    if charset:
-        return cast(str, charset.codec_info.decode(data, "replace")[0])
-    return data.decode(otherwise, "replace")
+def _has_raw_bytes(value: str) -> bool:
+    return not value.isascii() or "\x1b" in value  # by which ISO-2022 shifts
 
 
-def _header(message: Message, names: tuple[str, ...], encoding: str) -> str:
-    text = ", ".join(value for name, value in message.raw_items() if name.lower() in names)
-    return _plain(text, None if text.isascii() else _charset(message), encoding)
-
-
-def _plain(raw: str, charset: webencodings.Encoding | None, encoding: str) -> str:
+def _plain(raw: str, codec: str | None, encoding: str) -> str:
     """A header's value on one line, with its raw bytes and its encoded words decoded."""
 
     def decode(words: re.Match[str]) -> str:
         try:
             pieces = decode_header(words[0])
-        except HeaderParseError:
+        except (HeaderParseError, ValueError):
             return words[0]
-        return "".join(_decoded(data, _known(label or ""), encoding) for data, label in pieces)
+        return "".join(
+            data.decode(codec_of(name or "") or encoding, "replace") for data, name in pieces
+        )
 
-    if not raw.isascii():
-        raw = _decoded(raw.encode(errors="surrogateescape"), charset, encoding)
-    return " ".join(_ENCODED_WORDS.sub(decode, " ".join(raw.split())).split())
+    if _has_raw_bytes(raw):
+        raw = raw.encode(errors="surrogateescape").decode(codec or encoding, "replace")
+    return _valid(" ".join(_ENCODED_WORDS.sub(decode, " ".join(raw.split())).split()))

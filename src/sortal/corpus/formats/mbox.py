@@ -5,29 +5,25 @@ Python's `mailbox` would cut a message at any line that starts with "From ", and
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, pairwise
 
 from sortal.base import limits
 
-OPENING_BYTES = 1 << 13
+OPENING_BYTES = 1 << 16
+# A memo or a web form may have a sender and a subject too, but none of these.
+SENT = {
+    *("received", "return-path", "delivered-to", "message-id"),
+    *("mime-version", "content-type", "content-transfer-encoding"),
+}
+_USUAL = SENT | {"from", "subject", "to", "date"}
 
-_ENVELOPE = re.compile(
-    rb"From \S*(?:[ \t].{0,200}\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b.{0,100})?[ \t\r]*\n"
-)
-_NAME = re.compile(rb"^([\w.-]+):", re.MULTILINE)
-_HEADERS = re.compile(rb"(?:[\w.-]+:.*\n(?:[ \t].*\n)*)+")
+_ENVELOPE = re.compile(rb"From .*\n(?:>From .*\n)*")
+_NAME = re.compile(rb"^([!-9;-~]+):", re.MULTILINE)
+_HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 _LEAD_IN = re.compile(rb"(?:\xef\xbb\xbf)?(?:\r?\n)*")
 _QUOTED_FROM = re.compile(rb"\n>(>*From )")
 # Thunderbird keeps a moved or deleted message in its old mailbox, and sets the flag 8.
 _EXPUNGED = re.compile(rb"^X-Mozilla-Status: \w{3}[89a-fA-F]", re.MULTILINE)
 _STATUS_WITHIN = 200
-
-# A memo or a ticket may start with a subject and a date too, but has none of these.
-_TELLING = {
-    *(b"from", b"received", b"return-path", b"delivered-to", b"message-id", b"newsgroups"),
-    *(b"mime-version", b"content-type", b"content-transfer-encoding"),
-}
-_USUAL = _TELLING | {b"subject", b"to", b"date"}
 
 
 def trimmed(data: bytes) -> bytes:
@@ -35,8 +31,13 @@ def trimmed(data: bytes) -> bytes:
     return _LEAD_IN.sub(b"", data, count=1) if data[:1] in b"\xef\r\n" else data
 
 
+def _names(headers: re.Match[bytes] | None) -> set[str]:
+    return set(b" ".join(_NAME.findall(headers[0])).decode().lower().split()) if headers else set()
+
+
 def starts_mailbox(opening: bytes) -> bool:
-    return bool((line := _ENVELOPE.match(opening)) and _HEADERS.match(opening, line.end()))
+    line = _ENVELOPE.match(opening)
+    return bool(line and _names(_HEADERS.match(opening, line.end())) & _USUAL)
 
 
 def starts_message(opening: bytes, surely: bool) -> bool:
@@ -44,22 +45,38 @@ def starts_message(opening: bytes, surely: bool) -> bool:
     opening = opening if b"\n" in opening else opening.replace(b"\r", b"\n")
     if not (headers := _HEADERS.match(opening)):
         return False
-    names = {name.lower() for name in _NAME.findall(headers[0])}
-    ends_well = opening.startswith((b"\n", b"\r\n"), headers.end())
-    told = len(names & _USUAL) > 1 and names & _TELLING
-    return bool(surely or told or (ends_well and b"subject" in names and names <= _USUAL))
+    names, ends_well = _names(headers), opening.startswith((b"\n", b"\r\n"), headers.end())
+    is_addressed = "from" in names and (ends_well or b"@" in headers[0])
+    told = len(names & _USUAL) > 1 and (names & SENT or is_addressed)
+    return bool(surely or told or (ends_well and "subject" in names and names <= _USUAL))
 
 
 def split_mailbox(lines: Iterable[bytes], refuse: Callable[[], Exception]) -> Iterator[bytes]:
     """Yield the messages. One past the limit raises what `refuse` gives."""
-    message, started = bytearray(), False
-    for line, following in pairwise(chain(lines, [b""])):
-        begins = b"From " in line and _ENVELOPE.match(trimmed(line)) and _NAME.match(following)
-        if not begins:
-            message += line
-            if len(message) > limits.RECORD_SIZE:
-                raise refuse()
-        if begins or not following:
-            if started and not _EXPUNGED.search(message, 0, _STATUS_WITHIN):
-                yield _QUOTED_FROM.sub(rb"\n\1", message)
-            message, started = bytearray(), True
+    message = bytearray()
+    for piece in _from_each_from(lines, refuse):
+        if message and starts_mailbox(piece):
+            yield from _unpacked(message)
+            message = bytearray()
+        message += piece
+        if len(message) > limits.RECORD_SIZE:
+            raise refuse()
+    yield from _unpacked(message)
+
+
+def _from_each_from(lines: Iterable[bytes], refuse: Callable[[], Exception]) -> Iterator[bytes]:
+    piece = bytearray()
+    for line in lines:
+        if line.startswith(b"From "):
+            yield bytes(piece)
+            piece.clear()
+        piece += line
+        if len(piece) > limits.RECORD_SIZE:
+            raise refuse()
+    yield bytes(piece)
+
+
+def _unpacked(stored: bytearray) -> Iterator[bytes]:
+    message = _ENVELOPE.sub(b"", trimmed(bytes(stored)), count=1)
+    if message and not _EXPUNGED.search(message, 0, _STATUS_WITHIN):
+        yield _QUOTED_FROM.sub(rb"\n\1", message)

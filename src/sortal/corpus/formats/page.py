@@ -1,9 +1,12 @@
-"""HTML to the text that a reader sees."""
+"""HTML to its title and its text."""
 
-from collections.abc import Callable
+import codecs
+import re
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
+
+from sortal.corpus.formats.charsets import codec_of
 
 _UNSEEN = ["title", "script", "style", "template", "iframe", "noembed", "noframes"]
 # Any other element may stand in the middle of a word.
@@ -13,7 +16,12 @@ _BLOCKS = (
     "label, legend, li, main, nav, ol, option, p, pre, section, summary, table, td, text, "
     "textarea, th, tr, ul"
 )
-_DECLARATION = "meta[charset], meta[http-equiv][content*=charset i]"
+_DECLARATION = re.compile(
+    rb"""<(?:meta\s[^<>]{0,200}?charset|\?xml\s[^<>]{0,200}?encoding)\s*=["'\s]*([\w:.-]+)""",
+    re.IGNORECASE,
+)
+# XHTML may close these at once, and HTML's parser would take the rest of the page for their text.
+_SELF_CLOSED = re.compile(r"<(title|script|style|iframe|textarea)\b[^<>]*/>", re.IGNORECASE)
 
 
 class Page(NamedTuple):
@@ -21,17 +29,19 @@ class Page(NamedTuple):
     body: str
 
 
-def read_page(data: bytes, decode: Callable[[], str]) -> Page:
-    """A page that declares no encoding is what `decode` makes of it."""
-    tree = LexborHTMLParser(data, encoding=True)
-    return _page(tree) if tree.css_first(_DECLARATION) else parse_page(decode())
+def declared_codec(data: bytes) -> str | None:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if data.startswith(codecs.BOM_UTF8):
+        return "utf-8-sig"
+    codec = codec_of(found[1].decode()) if (found := _DECLARATION.search(data)) else None
+    return (
+        "utf-8" if codec and codec.startswith("utf-16") else codec
+    )  # or it could not have been read
 
 
 def parse_page(markup: str) -> Page:
-    return _page(LexborHTMLParser(markup))
-
-
-def _page(tree: LexborHTMLParser) -> Page:
+    tree = LexborHTMLParser(_SELF_CLOSED.sub("", markup))
     title = tree.css_first("title:not(svg title)")
     heading = " ".join(title.text().split()) if title else ""
     tree.strip_tags(_UNSEEN)

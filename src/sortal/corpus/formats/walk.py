@@ -1,17 +1,21 @@
 """Which files below a folder are documents."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from sortal.corpus.formats.document_files import PAGE_ENDINGS
+from sortal.corpus.formats.document_files import PAGE_ENDINGS, Kind, kind_of
 from sortal.corpus.formats.text_file import FOREIGN, ending
 
 MAILDIR_PARTS = ("cur", "new")
 
 # What systems and mail programs leave beside the documents.
-_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx", "table_of_contents", "msgfilterrules.dat")
-_MAIL_INDEX = ".msf"
+_CLUTTER = re.compile(
+    r"thumbs\.db|desktop\.ini|__macosx|table_of_contents|info\.plist|msgfilterrules\.dat"
+    r"|courierimap.*|.*\.(msf|mozmsgs)",
+    re.IGNORECASE,
+)
 
 
 def is_maildir(folder: Path) -> bool:
@@ -22,11 +26,13 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[str]:
     """The names of the files below `folder`, relative to it and in order."""
     if (real := folder.resolve()) in above:  # a link back up
         return
-    with os.scandir(folder) as entries:
-        if is_maildir(folder):  # whose loose files are indexes, and whose sub-folders are hidden
-            shown = [e for e in entries if e.name in MAILDIR_PARTS or is_maildir(Path(e.path))]
-        else:
-            shown = [entry for entry in entries if not _is_clutter(entry.name)]
+    with os.scandir(folder) as listed:
+        entries = [entry for entry in listed if not _CLUTTER.fullmatch(entry.name)]
+    if is_maildir(folder):  # whose loose files are indexes, and whose sub-folders are hidden
+        shown = [e for e in entries if e.is_dir() and e.name != "tmp"]
+        shown = [e for e in shown if e.name[0] != "." or Path(e.path, "cur").is_dir()]
+    else:
+        shown = [entry for entry in entries if entry.name[0] != "."]
     for entry in sorted(shown, key=lambda entry: entry.name):
         if entry.is_dir():
             below = walk(Path(entry.path), (*above, real))
@@ -35,11 +41,7 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[str]:
             yield entry.name
 
 
-def _is_clutter(name: str) -> bool:
-    return name[0] == "." or name.lower() in _CLUTTER or name.endswith(_MAIL_INDEX)
-
-
-def not_documents(names: list[str]) -> dict[str, list[str]]:
+def not_documents(folder: Path, names: list[str]) -> dict[str, list[str]]:
     """The files that hold no document of their own, by the reason."""
     stems = {name: name.rpartition(".")[0] for name in names}
     texts = {stem for name, stem in stems.items() if ending(name) != ".json"}
@@ -50,6 +52,6 @@ def not_documents(names: list[str]) -> dict[str, list[str]]:
             reasons.setdefault("part of a saved page", []).append(name)
         elif ending(name) == ".json" and stem in texts:
             reasons.setdefault("JSON about a file of the same name", []).append(name)
-        elif ending(name) in FOREIGN:
+        elif ending(name) in FOREIGN and kind_of(folder / name) == Kind.TEXT:
             reasons.setdefault("not text, mail or HTML", []).append(name)
     return reasons
