@@ -23,6 +23,7 @@ RECIPES = [
     {"min_confidence": 0.4, "labels": 2},
     {"method": "svm", "tune": False, "ngrams": 2, "stem": "english", "stop_words": ["pie"]},
     {"method": "multinomial-nb", "multilabel": True},
+    {"method": "bernoulli-nb", "tune": False},
     {"method": "rocchio", "tf": "bm25", "multilabel": True, "thresholds": "rcut"},
     {"method": "knn"},
     {"method": "knn", "lsi": 3, "metric": "euclidean"},
@@ -127,6 +128,7 @@ def test_a_forged_file_is_refused_or_works(path, run, recipe):
             assert len(loaded.categorize_all([" ".join(WORDS), ""])) == 2
             with suppress(SortalError):
                 loaded.explain(" ".join(WORDS)).to_dict()
+                loaded.learn(["red wine"], loaded.classes_[:1])
             assert run("info", path).status in (0, 2)
 
     for name, array in sections.items():

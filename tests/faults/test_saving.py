@@ -71,3 +71,18 @@ def test_an_input_is_never_the_output(run, old, write, tickets_path):
         assert "would overwrite an input" in run(*command).err
     assert "would overwrite" in run("predict", old, data, "--format", "csv", "-o", old).err
     assert data.read_bytes() == tickets_path.read_bytes()
+
+
+def test_learning_at_once_loses_no_update(start, old, write):
+    slow = """
+import time, sortal
+learn = sortal.Classifier.learn
+sortal.Classifier.learn = lambda *given, **named: time.sleep(0.5) or learn(*given, **named)
+"""
+    files = [
+        write(f"{name}.csv", f"text,label\nabout {name},{name}\n")
+        for name in ("tax", "law", "pets")
+    ]
+    jobs = [start("learn", old, data, before=slow) for data in files]
+    assert [job.wait(120) for job in jobs] == [0, 0, 0]
+    assert {"tax", "law", "pets"} < set(sortal.load(old).classes_)

@@ -48,6 +48,9 @@ class CommandLine:
     def train(self, path, model, **options):
         return self._call("train", path, "-o", model, **options).err
 
+    def learn(self, model, path):
+        self._call("learn", model, path)
+
     def predict(self, model, path):
         return self._call("predict", model, path, top=0).lines
 
@@ -65,6 +68,11 @@ class Python:
         classifier = sortal.Classifier(**{k: v for k, v in options.items() if k not in READING})
         classifier.fit(corpus.texts, corpus.labels).save(model)
         return "\n".join(corpus.notes + self._log.messages)
+
+    def learn(self, model, path):
+        classifier = sortal.load(model)
+        corpus = sortal.read(path, like=classifier)
+        classifier.learn(corpus.texts, corpus.labels).save(model)
 
     def predict(self, model, path):
         classifier = sortal.load(model)
@@ -98,6 +106,9 @@ class User:
         """From a path, or from pairs of a text and a label."""
         path, model = self.table(data) if isinstance(data, list) else data, self._new(".sortal")
         return Trained(model, self._door.train(path, model, **options))
+
+    def learn(self, trained, rows):
+        self._door.learn(trained.path, self.table(rows))
 
     def predict(self, trained, data):
         """From a path, or from texts."""

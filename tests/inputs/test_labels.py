@@ -23,6 +23,8 @@ def test_spellings_are_one_label_and_the_models_holds(user):
     assert "'spam' as 'Spam'" in trained.said
     report = user.evaluate(trained, [("pills", "SPAM"), ("see you", "Ham")])
     assert (report["accuracy"], report["labels"]) == (1, ["Spam", "ham"])
+    user.learn(trained, [("cheap watches", "SPAM")])
+    assert (trained.labels, user.labels(trained, ["watches"])) == (["Spam", "ham"], [["Spam"]])
 
 
 @pytest.mark.parametrize("labels", [["Spam", "spam", " spam "], [7, 1, 10]])

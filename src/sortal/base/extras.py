@@ -4,7 +4,10 @@ from importlib.util import find_spec
 
 from sortal.base.errors import SortalError
 
-_PACKAGES = {"report": ("jinja2", "matplotlib")}
+_PACKAGES = {
+    "report": ("jinja2", "matplotlib"),
+    "embed": ("onnxruntime", "tokenizers", "huggingface_hub", "threadpoolctl"),
+}
 
 
 def has_extra(name: str) -> bool:

@@ -31,6 +31,16 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
+def locked(path: StrPath) -> Iterator[None]:
+    """Wait for any other process that is changing this file. The lock ends with its process."""
+    from filelock import FileLock
+
+    target = Path(path).resolve()
+    with FileLock(target.with_name(f".{target.name[:64]}.lock")):
+        yield
+
+
+@contextmanager
 def _replacing(target: Path) -> Iterator[BinaryIO]:
     if target.exists() and not os.access(target, os.W_OK):  # a rename would not ask
         raise PermissionError(errno.EACCES, "it is read-only")

@@ -44,12 +44,14 @@ class Sections:
         require(not len(array) or lowest <= array.min() <= array.max() <= highest, name)
         return array.astype(np.int32, copy=False)
 
-    def rows(self, name: str, height: int | None, width: int) -> Rows:
+    def rows(self, name: str, height: int | None, width: int, counts: bool = False) -> Rows:
         columns = self.indices(f"{name}.columns", None, 0, width - 1)
         lengths = self.indices(f"{name}.lengths", height, 0, len(columns))
         require(lengths.sum() == len(columns), name)
-        values = self.array(f"{name}.values", "float32", len(columns))
-        return Rows.of_ones(lengths, columns, width)._replace(values=values)
+        values = self.array(f"{name}.values", "float32 uint8 uint16 uint32", len(columns))
+        require(not counts or values.min(initial=1) >= 1, name)
+        ends = np.cumsum(lengths, dtype=np.int64)
+        return Rows(ends - lengths, ends, columns, values.astype(np.float32, copy=False), width)
 
 
 def require(condition: bool, subject: str) -> None:
@@ -76,11 +78,12 @@ def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
     return {f"{prefix}.{name}": array for name, array in arrays.items()}
 
 
-def rows_as_sections(name: str, rows: Rows) -> dict[str, Array]:
+def rows_as_sections(name: str, rows: Rows, counts: bool = False) -> dict[str, Array]:
     rows = rows.packed()
+    values = narrow(rows.values.astype(np.int64)) if counts else rows.values
     return prefixed(
         name,
-        {"lengths": narrow(rows.lengths), "columns": narrow(rows.columns), "values": rows.values},
+        {"lengths": narrow(rows.lengths), "columns": narrow(rows.columns), "values": values},
     )
 
 

@@ -1,7 +1,7 @@
 """The sparse matrix that the stages hand to each other."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -48,10 +48,22 @@ class Rows(NamedTuple):
         return cls(ends - lengths, ends, columns.astype(np.int32), ones, width)
 
     @classmethod
-    def stacked_ones(cls, pieces: Sequence["Rows"], width: int) -> "Rows":
-        """A 1 for each entry of the pieces, one below the other."""
-        lengths = np.concatenate([piece.lengths for piece in pieces])
-        return cls.of_ones(lengths, np.concatenate([p.coordinates()[1] for p in pieces]), width)
+    def stacked(cls, pieces: Sequence["Rows"]) -> "Rows":
+        """One below the other, as wide as the widest."""
+        packed = [piece.packed() for piece in pieces]
+        lengths = np.concatenate([piece.lengths for piece in packed])
+        ends, width = np.cumsum(lengths), max(piece.width for piece in packed)
+        entries = (np.concatenate([piece[part] for piece in packed]) for part in (2, 3))
+        return cls(ends - lengths, ends, next(entries), next(entries), width)
+
+    @classmethod
+    def of_scipy(cls, matrix: Any) -> "Rows":
+        bounds, columns = (
+            matrix.indptr.astype(np.int64),
+            matrix.indices.astype(np.int32, copy=False),
+        )
+        values = matrix.data.astype(np.float32, copy=False)
+        return cls(bounds[:-1], bounds[1:], columns, values, matrix.shape[1])
 
     @classmethod
     def of_dense(cls, values: Array) -> "Rows":
@@ -116,6 +128,31 @@ class Rows(NamedTuple):
             threads,
         )
         return out
+
+    def rearranged(self, rows: Array, columns: Array) -> "Rows":
+        """Each row and column is the one of that old number, or empty for DROPPED."""
+        starts, ends = (np.append(bounds, 0)[rows] for bounds in (self.starts, self.ends))
+        moved = self._replace(starts=starts, ends=ends)
+        if np.array_equal(columns, np.arange(self.width)):
+            return moved.packed()
+        targets = np.full(self.width + 1, DROPPED, np.int32)
+        targets[columns] = np.arange(len(columns))
+        return moved.project(targets, len(columns)).packed()
+
+    def beside(self, other: "Rows") -> "Rows":
+        if not other.width:
+            return self
+        out = Rows.with_room(self.lengths + other.lengths, self.width + other.width)
+        _project(*self[:4], _UNMOVED, _NONE, *out[1:4])
+        _project(*other[:4], np.arange(self.width, out.width, dtype=np.int32), _NONE, *out[1:4])
+        return out
+
+    def to_dense(self, columns: range) -> Array:
+        rows, own = (packed := self.packed()).coordinates()
+        dense = np.zeros((self.height, len(columns)), np.float32)
+        chosen = (columns.start <= own) & (own < columns.stop)
+        dense[rows[chosen], own[chosen] - columns.start] = packed.values[chosen]
+        return dense
 
     def to_mask(self) -> Array:
         mask = np.zeros((self.height, self.width), bool)

@@ -1,14 +1,15 @@
 """The public face of a model: options in, training, and answers in the caller's own forms."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
+from threading import Lock
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError, NotFittedError
+from sortal.base.errors import InputError, NotFittedError, OptionError
 from sortal.base.files import StrPath
 from sortal.base.options import Estimator, thread_option, whole_number
 from sortal.classifier.model import Model
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 Document = str | Mapping[str, str | None] | None
+
+_CHANGING = Lock()  # or of two threads that learn at once, one's documents would be lost
 
 
 @dataclass(eq=False, repr=False)
@@ -57,6 +60,7 @@ class Classifier(Estimator):
     stem: str | None = None
     tokenizer: Tokenizer | None = None
     field_weight: Mapping[str, float] | None = None
+    embed: bool | str | None = None
     # Reduction
     select: str | None = None
     scope: str | None = None
@@ -125,6 +129,62 @@ class Classifier(Estimator):
         self.model_ = train(options, data, recent)
         return self
 
+    def fit_descriptions(self, descriptions: Mapping[Label, str | None] | Iterable[Label]) -> Self:
+        """A first model from the labels' names, with a description for each if there is one.
+
+        It needs `embed`. Its probabilities are not calibrated, and `learn` improves on it.
+        """
+        from sortal.classifier.labelled import described
+        from sortal.classifier.recipe import check_options
+        from sortal.classifier.training import train_on_descriptions
+
+        check_options(options := self.get_params())
+        if not self.embed:
+            raise OptionError(
+                "Names and descriptions are too few words to learn from. Add --embed."
+            )
+        self.model_ = train_on_descriptions(options, described(descriptions))
+        return self
+
+    def learn(self, texts: Any, labels: Any, sample_weight: Any = None, *, ids: Any = None) -> Self:
+        """Take in more documents, with their new terms and labels, without the earlier ones."""
+        from sortal.classifier.learning import learn
+
+        return self._change(learn, texts, labels, sample_weight, ids)
+
+    def forget(
+        self, texts: Any, labels: Any, sample_weight: Any = None, *, ids: Any = None
+    ) -> Self:
+        """Undo the learning of these documents, exactly. Only untuned naive Bayes can."""
+        from sortal.classifier.learning import forget
+
+        return self._change(forget, texts, labels, sample_weight, ids)
+
+    def partial_fit(
+        self, texts: Any, labels: Any, classes: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """`fit` the first time, then `learn`. Labels may come at any time: `classes` is unused."""
+        return (self.learn if "model_" in vars(self) else self.fit)(texts, labels, sample_weight)
+
+    def _change(
+        self, how: Callable[..., Model], texts: Any, labels: Any, weights: Any, ids: Any
+    ) -> Self:
+        from sortal.classifier.labelled import labelled
+
+        data = labelled(texts, labels, weights, self.model.index.fields, ids)
+        with _CHANGING:
+            self.model_ = how(self.model_, data, thread_option(self.threads))
+        return self
+
+    def pick(self, texts: Any, count: int = 50) -> list[int]:
+        """The positions of the texts most worth labelling next, the worthiest first."""
+        from sortal.classifier.picking import pick
+
+        model, count = self.model, whole_number("count", count, 1)
+        return pick(
+            model, as_documents(texts, model.index.fields), count, thread_option(self.threads)
+        )
+
     @property
     def model(self) -> Model:
         """The trained model. `min_confidence` may be changed on it without training again."""
@@ -137,8 +197,7 @@ class Classifier(Estimator):
 
     @property
     def classes_(self) -> Array:
-        labels = self.model.labels
-        return np.array(labels, object if isinstance(labels[0], str) else None)
+        return self.model.names
 
     @property
     def schema(self) -> Schema:
@@ -158,18 +217,19 @@ class Classifier(Estimator):
         model = self.model
         if model.form == "single" and model.decider.cut is None:
             best = self.map(lambda chunk: model.margins(chunk).argmax(axis=1), texts)
-            return self.classes_[np.concatenate(best)]
+            return model.names[np.concatenate(best)]
         if model.form == "single":
             sure = self.map(lambda chunk: model.decide(chunk).best_if_sure(), texts)
             return np.array([*model.labels, None], object)[np.concatenate(sure)]
         if model.form == "matrix":
             return np.concatenate(self.map(lambda c: model.decide(c).assigned, texts), dtype=int)
-        names = self.classes_
+        names = model.names
         return list(chain(*self.map(lambda chunk: model.decide(chunk).label_lists(names), texts)))
 
     def predict_proba(self, texts: Any) -> Array:
         """Probabilities by [text, label], in the order of `classes_`."""
-        return np.concatenate(self.map(lambda chunk: self.model.decide(chunk).probabilities, texts))
+        model = self.model
+        return np.concatenate(self.map(lambda chunk: model.decide(chunk).probabilities, texts))
 
     def decision_function(self, texts: Any) -> Array:
         """Margins by [text, label]. As in scikit-learn, two labels give only the second's."""
@@ -244,10 +304,18 @@ class Classifier(Estimator):
 
 
 def load(
-    path: StrPath, *, tokenizer: Tokenizer | None = None, threads: int | None = None
+    path: StrPath,
+    *,
+    tokenizer: Tokenizer | None = None,
+    embed: bool | str | None = None,
+    threads: int | None = None,
 ) -> Classifier:
-    """Open a saved model. One that was trained with a custom tokenizer needs it again."""
-    model = load_model(path, tokenizer)
+    """Open a saved model. One that was trained with a custom tokenizer needs it again.
+
+    Its encoder, if it has one, must be on this machine. `embed=True` may download that, and a
+    folder says where it is.
+    """
+    model = load_model(path, tokenizer, embed)
     classifier = Classifier(threads=threads)
     known = classifier.get_params().keys()
     classifier.set_params(**{k: v for k, v in model.summary.options.items() if k in known})

@@ -52,10 +52,17 @@ class Explanation:
     unsure: str | None
     margin: float  # with just two labels, this label's lead on the other
     bias: float
+    embedding: float | None  # what the text's embedding adds, which no word can be named for
     terms: list[Term]  # the largest contribution first, whatever its sign
     document: dict[str, str]
     rule: str | None  # tree, ripper: the path or the rule that gave this label
     neighbours: list[Neighbour]  # knn: the nearest first
+
+    @property
+    def word_share(self) -> float:
+        """The size of the terms' sum, beside that and the size of the embedding's part."""
+        words = abs(sum(term.contribution for term in self.terms))
+        return words / (words + abs(self.embedding)) if self.embedding else 1.0
 
     def highlights(self, field: str) -> list[tuple[str, float]]:
         """A field's text in pieces, each with the pull of the terms on it, from -1 to 1."""
@@ -86,21 +93,31 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         terms = [asdict(term) | {"spans": [s._asdict() for s in term.spans]} for term in self.terms]
-        listed = {"terms": terms, "neighbours": list(map(asdict, self.neighbours))}
+        listed = {
+            "word_share": self.word_share,
+            "terms": terms,
+            "neighbours": list(map(asdict, self.neighbours)),
+        }
         return {k: v for k, v in vars(self).items() if k != "document"} | listed
 
     def grounds(self) -> list[str]:
-        """The rule or the neighbours, a line each."""
-        return [f"Rule: {self.rule}"] * bool(self.rule) + [
-            f"Like {each.id} ({each.similarity:.2f}; {', '.join(map(str, each.labels))}): "
-            + ", ".join(each.terms)
-            for each in self.neighbours
-        ]
+        """The embedding's share, the rule or the neighbours, a line each."""
+        shares = f"Words are {self.word_share:.0%} of the evidence, and the embedding the rest."
+        return (
+            [shares] * (self.embedding is not None)
+            + [f"Rule: {self.rule}"] * bool(self.rule)
+            + [
+                f"Like {each.id} ({each.similarity:.2f}; {', '.join(map(str, each.labels))}): "
+                + ", ".join(each.terms)
+                for each in self.neighbours
+            ]
+        )
 
     def __repr__(self) -> str:
         terms = ", ".join(f"{t.term!r} {t.contribution:+.2f}" for t in self.terms[:_TERMS_SHOWN])
         more = ", ..." * (len(self.terms) > _TERMS_SHOWN)
-        return f"<Explanation of {self.label!r} ({self.probability:.1%}): {terms}{more}>"
+        meant = "" if self.embedding is None else f"embedding {self.embedding:+.2f}; "
+        return f"<Explanation of {self.label!r} ({self.probability:.1%}): {meant}{terms}{more}>"
 
     def _repr_html_(self) -> str:
         unsure = f" &middot; unsure: {self.unsure}" if self.unsure else ""
@@ -116,7 +133,8 @@ class Explanation:
             for term in self.terms[:_TERMS_SHOWN]
         )
         rest = sum(term.contribution for term in self.terms[_TERMS_SHOWN:])
-        sums = f"other terms {rest:+.2f}, bias {self.bias:+.2f}, margin {self.margin:+.2f}"
+        meant = "" if self.embedding is None else f"embedding {self.embedding:+.2f}, "
+        sums = f"other terms {rest:+.2f}, {meant}bias {self.bias:+.2f}, margin {self.margin:+.2f}"
         details = "<br>".join([terms, sums, *map(html.escape, self.grounds())])
         paragraphs = (heading, *texts, f"<small>{details}</small>")
         style = "white-space:pre-wrap;line-height:1.8;margin:.5em 0"
@@ -139,7 +157,11 @@ def explain(
     decisions = model.decide(document)
     number = int(decisions.best[0]) if label is None else number_of(label, model.labels)
     row, scorer = model.index.transform(document).packed(), model.scorer
-    slopes, bias = scorer.slopes(row, model.lead(number, against))
+    slopes, bias = scorer.slopes(row, lead := model.lead(number, against))
+    meant = None
+    if model.meaning:
+        own_bias = float(model.meaning.scorer.bias @ lead)
+        meant, bias = float(model.meant(document)[0] @ lead) - own_bias, bias + own_bias
     rule, neighbours = None, []
     if isinstance(scorer, Clauses) and (clause := int(scorer.deciding(row)[0, number])) >= 0:
         from sortal.classifier.learned_rules import LearnedRules
@@ -151,8 +173,9 @@ def explain(
         model.labels[number],
         float(decisions.probabilities[0, number]),
         REASONS[decisions.unsure[0]],
-        bias + float((slopes * row.values).sum()),
+        bias + float((slopes * row.values).sum()) + (meant or 0),
         bias,
+        meant,
         _terms(model, document, row, slopes * row.values),
         dict(zip(document.fields, document.parts(), strict=True)),
         rule,

@@ -1,7 +1,8 @@
 """Texts with their labels and weights, checked against each other."""
 
 import logging
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from sortal.corpus.names import fold
 
 _ROWS_NAMED = 5
 _ROWS_COMPARED = 100
+_JOINS = re.compile(r"[_./-]+|(?<=[a-z])(?=[A-Z])")  # as in lost_card and LostCard
 _LIGHTEST, _HEAVIEST = 1e-12, 1e12
 
 _warn = logging.getLogger("sortal").warning
@@ -41,6 +43,18 @@ class Labelled(NamedTuple):
         return Labelled(documents, self.labels.take(rows), self.weights[rows], ids, groups)
 
     def truth_for(self, known: list[Label], multilabel: bool) -> tuple[Rows, list[Label]]:
+        """`numbered_as`, for documents to be tested, on which new labels can only be missed."""
+        truth, names = self.numbered_as(known, multilabel)
+        if (unseen := names[len(known) :]) and len(unseen) == len(self.labels.names):
+            raise InputError(
+                f"The model knows none of the labels {listing(unseen)}. "
+                f"Its own are {listing(known)}."
+            )
+        if unseen:
+            _warn(f"Labels that the model never learned count as misses: {listing(unseen)}.")
+        return truth, names
+
+    def numbered_as(self, known: list[Label], multilabel: bool) -> tuple[Rows, list[Label]]:
         """The labels under a model's numbers, and their names. Those new to it come last."""
         matrix, names = self.labels.matrix, self.labels.names
         if not multilabel and (matrix.lengths != 1).any():
@@ -51,13 +65,6 @@ class Labelled(NamedTuple):
             names = known  # columns without names are in the order of the model's labels
         numbers = numbers_of(names, known)
         unseen = [name for name, number in zip(names, numbers, strict=True) if number is None]
-        if unseen and len(unseen) == len(names):
-            raise InputError(
-                f"The model knows none of the labels {listing(unseen)}. "
-                f"Its own are {listing(known)}."
-            )
-        if unseen:
-            _warn(f"Labels that the model never learned count as misses: {listing(unseen)}.")
         spare = count(len(known))
         targets = np.array(
             [next(spare) if number is None else number for number in numbers], np.int32
@@ -137,3 +144,22 @@ def _row_weights(weights: Any, count: int) -> Array:
             f"Row weights run from 0 to 1e12, but number {bad[0]} is {values[bad[0]]}."
         )
     return values
+
+
+def described(descriptions: Any) -> Labelled:
+    """Each label's name as a document, and its description as another."""
+    if not isinstance(descriptions, Mapping):
+        descriptions = dict.fromkeys(as_labels(descriptions).names)
+    if len(descriptions) < 2:
+        raise InputError("At least two labels are needed.")
+    texts, labels = [], []
+    for label, description in descriptions.items():
+        name = _JOINS.sub(" ", str(label))
+        own = (
+            [name]
+            if is_missing(description) or not str(description).strip()
+            else [name, f"{name}: {description}"]
+        )
+        texts += own
+        labels += [label] * len(own)
+    return labelled(texts, labels)

@@ -8,9 +8,11 @@ import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.options import number
+from sortal.base.sparse import Rows
+from sortal.classifier.meaning import Meaning
 from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Form, Label
-from sortal.decide.decider import EMPTY, UNKNOWN, Decider, Decisions
+from sortal.decide.decider import EMPTY, SURE, UNKNOWN, Decider, Decisions
 from sortal.index.counting import map_chunks
 from sortal.index.evidence import has_evidence
 from sortal.index.index import Index
@@ -18,6 +20,8 @@ from sortal.learners.scorer import Scorer
 from sortal.measures.report import Report
 
 Answer = TypeVar("Answer")
+
+_EMBEDDING_COST = 20_000  # of a document, in characters indexed
 
 
 def calibrates(options: Mapping[str, Any]) -> bool:
@@ -37,6 +41,8 @@ class Summary:
     estimate: Report | None = None
     validated: bool = False  # the estimate is from the user's validation data, and not from folds
     size_cost: float | None = None  # the micro-F1 that `max_size` took off the estimate
+    weight_unit: float = 1  # the row weight that counts as one document
+    learned_since: int = 0  # documents that came after the estimate
 
 
 @dataclass(frozen=True)
@@ -48,9 +54,25 @@ class Model:
     form: Form
     summary: Summary
     ids: list[Any] | None = None  # of the training documents, where the scorer keeps those
+    meaning: Meaning | None = None
+    tallies: Rows | None = None  # [term, label]: documents with both, if it can learn from those
+    receipts: Array | None = None  # sorted hashes of the documents, if it can forget them
+
+    @property
+    def names(self) -> Array:
+        return np.array(self.labels, object if isinstance(self.labels[0], str) else None)
 
     def margins(self, documents: Documents) -> Array:
-        return self.scorer.margins(self.index.transform(documents))
+        return self._margins(documents, self.index.transform(documents))
+
+    def _margins(self, documents: Documents, matrix: Rows) -> Array:
+        margins = self.scorer.margins(matrix)
+        return margins + self.meant(documents) if self.meaning else margins
+
+    def meant(self, documents: Documents) -> Array:
+        """The embedding's part of the margins."""
+        assert self.meaning
+        return self.meaning.margins(self.meaning.encoder.embed(documents, threads=1))
 
     def judge(self, documents: Documents) -> tuple[Array, Array]:
         """The margins, and which documents give no evidence."""
@@ -59,8 +81,10 @@ class Model:
         unsure = np.zeros(len(evident), np.int64)
         if np.count_nonzero(evident) < len(evident):
             rows = np.flatnonzero(~evident)
-            unsure[rows] = np.where(documents.take(rows).blank(), EMPTY, UNKNOWN)
-        return self.scorer.margins(matrix), unsure
+            unsure[rows] = np.where(
+                documents.take(rows).blank(), EMPTY, SURE if self.meaning else UNKNOWN
+            )
+        return self._margins(documents, matrix), unsure
 
     def decide(self, documents: Documents) -> Decisions:
         return self.decider.decide(*self.judge(documents))
@@ -87,6 +111,5 @@ class Model:
     def in_chunks(
         self, function: Callable[[Documents], Answer], documents: Documents, threads: int | None
     ) -> list[Answer]:
-        return map_chunks(
-            function, documents, self.index.usable_threads(threads), len(self.labels) // 4
-        )
+        overhead = len(self.labels) // 4 + _EMBEDDING_COST * bool(self.meaning)
+        return map_chunks(function, documents, self.index.usable_threads(threads), overhead)

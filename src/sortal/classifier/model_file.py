@@ -1,6 +1,7 @@
 """A model as a description and named arrays, and back. docs/model-file.md gives the format."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple, get_args
@@ -11,12 +12,14 @@ from sortal.base import container, limits
 from sortal.base.errors import ModelFileError
 from sortal.base.files import StrPath
 from sortal.base.options import flag, number, one_of, whole_number
-from sortal.base.sections import Sections, as_annotated, narrow, prefixed, require
+from sortal.base.sections import Sections, as_annotated, narrow, prefixed, require, rows_as_sections
+from sortal.classifier.meaning import Meaning
 from sortal.classifier.model import Model, Summary
 from sortal.corpus.labels import Form
 from sortal.decide.decider import Decider
 from sortal.decide.exclusive import SIGNS, ExclusiveCalibration
 from sortal.decide.independent import COEFFICIENTS, IndependentCalibration
+from sortal.index.encoder import GRAPHS, MOST_TOKENS, POOLINGS, Encoder
 from sortal.index.index import Block, Index
 from sortal.index.language import stemmer_name
 from sortal.index.options import checked_field_weight
@@ -24,6 +27,7 @@ from sortal.index.spans import PADDING, Spans
 from sortal.index.terms import Terms, Tokenizer, weights_of
 from sortal.index.vocabulary import Vocabulary
 from sortal.index.weighting import IDF, TF, Weigher, Weighting
+from sortal.learners.linear import LinearModel, spare_rows
 from sortal.learners.registry import METHODS, SCORERS, scorer_class
 
 
@@ -38,7 +42,7 @@ def save_model(model: Model, path: StrPath) -> None:
 
 def file_size(model: Model) -> FileSize:
     contents = _contents(model)
-    fixed = ("scorer.bias", "calibration", "thresholds")
+    fixed = ("scorer.bias", "calibration", "thresholds", "embedding.weights", "embedding.bias")
     terms = sum(array.nbytes for name, array in contents.sections.items() if name not in fixed)
     return FileSize(len(container.serialised(contents)), terms)
 
@@ -59,6 +63,12 @@ def _contents(model: Model) -> container.Contents:
         sections["calibration"] = calibration.coefficients
     else:
         sections["calibration"] = np.append(calibration.sharpness, calibration.correction)
+    if model.tallies is not None:
+        sections |= rows_as_sections("tallies", model.tallies.take(columns), counts=True)
+    if model.receipts is not None:
+        sections["receipts"] = model.receipts
+    if meaning := model.meaning:
+        sections |= prefixed("embedding", meaning.scorer.stored().sections)
     if model.ids is not None:  # a section, since a header is limited in size
         sections["ids"] = np.frombuffer(json.dumps(model.ids).encode(), np.uint8)
     summary = model.summary
@@ -68,6 +78,7 @@ def _contents(model: Model) -> container.Contents:
         "fields": model.index.fields,
         "blocks": list(map(_describe, model.index.blocks)),
         "scorer": {"kind": model.scorer.kind} | settings,
+        "encoder": meaning and asdict(meaning.encoder.record),
         "count": decider.count,
         "cut": decider.cut,
         "summary": vars(summary)
@@ -86,6 +97,8 @@ def storable(options: dict[str, Any]) -> dict[str, Any]:
     def plain(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
         if isinstance(value, Mapping):  # as pairs, since JSON's keys are all strings
             return [[plain(key), plain(item)] for key, item in value.items()]
         if isinstance(value, str) or not isinstance(value, Iterable):
@@ -106,11 +119,12 @@ def _describe(block: Block) -> dict[str, Any]:
     }
 
 
-def load_model(path: StrPath, tokenizer: Tokenizer | None) -> Model:
+def load_model(path: StrPath, tokenizer: Tokenizer | None, embed: bool | str | None) -> Model:
     description, sections = container.read(path)
     try:
         model = _model(description, Sections(sections), tokenizer)
         custom = any(block["terms"]["tokenizer"] for block in description["blocks"])
+        meaning = description["encoder"] and _meaning(description, Sections(sections))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise container.damaged(path, f"its contents disagree ({error!s:.120})") from error
     if custom and not tokenizer:
@@ -120,7 +134,24 @@ def load_model(path: StrPath, tokenizer: Tokenizer | None) -> Model:
         )
     if tokenizer and not custom:
         raise ModelFileError(f"{path} was trained without a custom tokenizer. Leave it out.")
-    return model
+    if not meaning:
+        if embed:
+            raise ModelFileError(f"{path} was trained without an embedding. Leave --embed out.")
+        return model
+    encoder = meaning[0].located(embed)
+    if encoder.width != meaning[1].terms:
+        raise container.damaged(path, "its embedding does not fit its encoder")
+    return replace(model, meaning=Meaning(encoder, meaning[1]))
+
+
+def _meaning(stored: dict[str, Any], sections: Sections) -> tuple[Encoder, LinearModel]:
+    encoder: Encoder = as_annotated(stored["encoder"], Encoder, "encoder")
+    one_of("graph", encoder.graph, GRAPHS)
+    one_of("pooling", encoder.pooling, POOLINGS)
+    whole_number("max_tokens", encoder.max_tokens, 8, MOST_TOKENS)
+    own, labels = sections.under("embedding"), len(stored["labels"])
+    width = len(own.arrays["weights"]) - spare_rows(labels)
+    return encoder, LinearModel.restored({"mirrored": False, "cosine": False}, own, width, labels)
 
 
 def _model(stored: dict[str, Any], sections: Sections, tokenizer: Tokenizer | None) -> Model:
@@ -143,12 +174,24 @@ def _model(stored: dict[str, Any], sections: Sections, tokenizer: Tokenizer | No
     voters = sections.arrays.get("scorer.weights", ())
     require(ids is None or len(as_annotated(ids, list[Any], "ids")) == len(voters), "ids")
     summary = _summary(stored["summary"], len(labels))
-    return Model(index, scorer, _decider(stored, sections), labels, form, summary, ids)
+    model = Model(index, scorer, _decider(stored, sections), labels, form, summary, ids)
+    if "tallies.lengths" in sections:
+        model = replace(
+            model, tallies=sections.rows("tallies", index.width, len(labels), counts=True)
+        )
+    if "receipts" in sections:
+        model = replace(model, receipts=sections.array("receipts", "uint64", summary.documents))
+    return model
 
 
 def _summary(stored: dict[str, Any], labels: int) -> Summary:
     summary: Summary = as_annotated(stored, Summary, "summary")
-    require(len(summary.label_counts) == labels and summary.documents > 0, "label counts")
+    require(len(summary.label_counts) == labels, "label counts")
+    require(0 < max(summary.label_counts) <= summary.documents < 2**31, "label counts")
+    number("weight_unit", summary.weight_unit, 1e-12, 1e12)
+    weights = summary.options["class_weight"]
+    require(weights in (None, "balanced") or isinstance(weights, list), "class_weight")
+    whole_number("seed", summary.options["seed"], 0, 2**32 - 1)
     one_of("method", summary.settings["method"], METHODS)
     number("min_confidence", summary.options.get("min_confidence") or 0, 0, 1)
     require(summary.blend.keys() == {"multinomial-nb", "prior"}, "blend")
@@ -173,7 +216,7 @@ def _block(stored: dict[str, Any], sections: Sections, tokenizer: Tokenizer | No
     terms = Terms(
         orders=(lowest, whole_number("ngrams", rules["orders"][1], lowest, limits.NGRAM_ORDER)),
         stop_words=frozenset(as_annotated(rules["stop_words"], list[str], "stop_words")),
-        stem=rules["stem"] and stemmer_name(rules["stem"]),
+        stem=None if rules["stem"] is None else stemmer_name(rules["stem"]),
         tokenizer=tokenizer if rules["tokenizer"] else None,
         field_weight=checked_field_weight(dict(rules["field_weight"])),
         **{

@@ -67,8 +67,10 @@ class CrossValidation:
                 )
             else:
                 margins = scorer.margins(fold.unseen)
+            if recipe.meaning:
+                margins += self._meaning(recipe, number)
             advance(1)
-            return margins, fold.evident
+            return margins, fold.evident | bool(recipe.meaning)
 
         with progress.step("Cross-validating", len(self._splits)) as advance:
             pieces = parallel_map(hold_out, range(len(self._splits)), training.threads)
@@ -81,3 +83,15 @@ class CrossValidation:
             training.weights[self.rows],
             training.class_weights(self._truth),
         )
+
+    def meaning_alone(self, recipe: Recipe) -> Array:
+        """What the embedding adds to the margins of `run`."""
+        folds = range(len(self._splits))
+        own = parallel_map(lambda fold: self._meaning(recipe, fold), folds, self._training.threads)
+        return np.concatenate(own)
+
+    def _meaning(self, recipe: Recipe, fold: int) -> Array:
+        train, test = self._splits[fold]
+        meaning = self._training.meaning(recipe, train, self._comparing)
+        assert meaning
+        return meaning.margins(self._training.corpus.vectors(meaning.encoder)[test])

@@ -1,11 +1,13 @@
 """A classifier's options, checked and turned into the features and the learner that they name."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from sortal.base.errors import OptionError
 from sortal.base.options import byte_size, flag, number, one_of, thread_option, whole_number
+from sortal.classifier.meaning import MeaningRecipe
 from sortal.decide.policy import Policy
 from sortal.index.index import BlockRecipe
 from sortal.index.options import DEFAULTS, block_recipes
@@ -16,7 +18,16 @@ from sortal.reduce.reduction import Reduction
 
 CHARACTER_ORDER = 4  # of the character n-grams that tuning uses
 
-_GENERAL = {"method", "tune", "seed", "threads", "class_weight", "max_size", "ratio_held_out"}
+_GENERAL = {
+    "method",
+    "tune",
+    "seed",
+    "threads",
+    "class_weight",
+    "max_size",
+    "ratio_held_out",
+    "embed",
+}
 _REDUCING = [field.name for field in fields(Reduction)]
 _NOT_IN_A_RECIPE = _GENERAL | {field.name for field in fields(Policy)}
 
@@ -28,6 +39,7 @@ class Recipe:
     blocks: tuple[BlockRecipe, ...]
     reduction: Reduction
     learner: Blend
+    meaning: MeaningRecipe | None = None
     term_bytes: int | None = None  # room for terms and weights in the model file
 
     @property
@@ -38,7 +50,9 @@ class Recipe:
     @property
     def leaves_one_out(self) -> bool:
         """Only where nothing else has learned from the label of the document left out."""
-        return self.learner.main.leaves_one_out and not self.reduction.looks_at_labels
+        return self.learner.main.leaves_one_out and not (
+            self.reduction.looks_at_labels or self.meaning
+        )
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -75,6 +89,10 @@ def check_options(options: Mapping[str, Any], has_validation: bool = False) -> N
     learner = recipe.learner.main
     if unused := learner.unused_options() & given.keys():
         raise OptionError(f"With these options {recipe.method} has no use for {min(unused)}.")
+    if not isinstance(embed := options["embed"], bool | str | os.PathLike | None):
+        raise OptionError(f"embed must be True, or an encoder's name or folder, not {embed!r}.")
+    if learner.gives_rules and embed:
+        raise OptionError(f"{recipe.method} decides by its rules, without embed.")
     if learner.gives_rules and (policy.thresholds or policy.optimize):
         raise OptionError(f"{recipe.method} decides by its rules, without thresholds or optimize.")
     if options["max_size"] is not None and not (learner.linear and recipe.keeps_plain_terms):

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from sortal.base.errors import InputError, OptionError
-from sortal.base.options import byte_size
+from sortal.base.options import byte_size, thread_option
 from sortal.classifier.estimation import (
     Trial,
     calibrated,
@@ -16,6 +18,8 @@ from sortal.classifier.estimation import (
     usable_validation,
 )
 from sortal.classifier.labelled import Labelled
+from sortal.classifier.meaning import MeaningRecipe
+from sortal.classifier.memory import receipts, tallied
 from sortal.classifier.model import Model, Summary, calibrates
 from sortal.classifier.model_file import file_size
 from sortal.classifier.recipe import Recipe, given_options, method_of, recipe_for
@@ -23,11 +27,15 @@ from sortal.classifier.search_space import search_space
 from sortal.classifier.training_set import FOLDS, TrainingSet
 from sortal.classifier.tuning import tune
 from sortal.decide.policy import Policy
-from sortal.index.counted import Features
+from sortal.index.counted import CountedCorpus, Features
+from sortal.index.encoder import find_encoder
 from sortal.learners.linear import LinearModel
+from sortal.learners.naive_bayes import NaiveBayes
 from sortal.learners.neighbours import Neighbours
 from sortal.learners.scorer import Scorer
+from sortal.reduce.reduction import Reduction
 
+_DESCRIBED_SHARE = 3  # of the embedding, since a name's few words say little
 _TOO_FEW = f"With fewer than {FOLDS} different documents to hold out"
 
 
@@ -57,14 +65,33 @@ def train(options: Mapping[str, Any], data: Labelled, validation: Labelled | Non
     return model
 
 
+def train_on_descriptions(options: Mapping[str, Any], data: Labelled) -> Model:
+    """A document or two for each label leave nothing to tune or to calibrate on."""
+    training = TrainingSet(
+        data, options, CountedCorpus(data.documents, thread_option(options["threads"]))
+    )
+    policy = Policy.of(options)
+    policy.check(multilabel=False)
+    refuse_to_guess(policy)
+    recipe = first_recipe(training, options)
+    meaning = recipe.meaning and replace(recipe.meaning, share=_DESCRIBED_SHARE)
+    return plain_model(training, replace(recipe, meaning=meaning), options)
+
+
 def chosen_recipe(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
-    return tune(training, options) if options["tune"] else first_recipe(training, options)
+    if options["tune"]:
+        return tune(training, options, _meaning(options["embed"]))
+    return first_recipe(training, options)
 
 
 def first_recipe(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
     """The one that tuning starts from, or without tuning the only one."""
     settings = search_space(training, options)[0] if options["tune"] else given_options(options)
-    return recipe_for(method_of(options), settings)
+    return replace(recipe_for(method_of(options), settings), meaning=_meaning(options["embed"]))
+
+
+def _meaning(embed: bool | str | None) -> MeaningRecipe | None:
+    return MeaningRecipe(find_encoder(embed)) if embed else None
 
 
 def own_trial(training: TrainingSet, recipe: Recipe, options: Mapping[str, Any]) -> Trial | None:
@@ -93,21 +120,41 @@ def plain_model(
     training: TrainingSet, recipe: Recipe, options: Mapping[str, Any], last: bool = False
 ) -> Model:
     """Learned from all the documents, but not yet calibrated."""
-    features, scorer = learned(training, recipe, options, last)
-    labels, blend = training.labels, recipe.learner
+    labels, blend, proofs, tallies = training.labels, recipe.learner, None, None
+    if _can_forget(recipe, options):
+        proofs = np.sort(receipts(training.corpus.counts(recipe.blocks), labels, training.weights))
+    rehearses = options["tune"] and blend.main.learns_more and recipe.keeps_plain_terms
+    rehearses = rehearses and options["max_size"] is None
+    features, scorer = learned(training, recipe, options, last and not rehearses)
+    if rehearses:
+        tallies = tallied(features.matrix(spent=last), labels.matrix)
     summary = Summary(
         options=dict(options),
         settings=recipe.settings,
         blend={"multinomial-nb": blend.other_share, "prior": blend.prior_share},
         documents=len(labels),
         label_counts=labels.matrix.column_counts().tolist(),
+        weight_unit=training.weight_unit,
     )
     decider = Policy.of(options).plain(len(labels.names), training.multilabel)
     index = features.index(training.documents.fields)
     model = Model(index, scorer, decider, labels.names, labels.form, summary)
+    model = replace(model, meaning=training.meaning(recipe), tallies=tallies, receipts=proofs)
     if isinstance(scorer, Neighbours):  # so that saving, which sorts the terms, changes no sum
         return replace(model.in_fixed_order(), ids=training.ids())
     return model
+
+
+def _can_forget(recipe: Recipe, options: Mapping[str, Any]) -> bool:
+    """Whether the model is sums to which each document adds by itself."""
+    weighting = recipe.blocks[0].weighting
+    return (
+        isinstance(recipe.learner.main, NaiveBayes)
+        and (weighting.idf, weighting.min_df, recipe.reduction) == ("none", 1, Reduction())
+        and weighting.tf != "bm25"
+        and options["class_weight"] != "balanced"
+        and not any(options[name] for name in ("tune", "max_size", "embed"))
+    )
 
 
 def _model(

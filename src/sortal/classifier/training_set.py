@@ -12,10 +12,11 @@ from sortal.base.errors import InputError
 from sortal.base.options import thread_option
 from sortal.base.sparse import Rows
 from sortal.classifier.labelled import Labelled
+from sortal.classifier.meaning import Meaning
 from sortal.classifier.pruning import worthiest_terms
 from sortal.classifier.recipe import Recipe
 from sortal.classifier.reducing import projection_for, selected
-from sortal.corpus.labels import Labels, number_of
+from sortal.corpus.labels import Label, Labels, number_of
 from sortal.index.counted import ALL, CountedCorpus, Features
 from sortal.learners.learner import Problem
 from sortal.measures.folds import assign_folds, hold_out
@@ -44,6 +45,18 @@ def check_labels(labels: Labels) -> None:
         )
 
 
+def class_weights(option: Any, names: list[Label], priors: Array, multilabel: bool) -> Array:
+    if option == "balanced":
+        balanced: Array = (
+            (1 - priors).clip(priors.min()) if multilabel else 1 / len(names)
+        ) / priors
+        return balanced
+    weights = np.ones(len(names))
+    for label, weight in (option or {}).items():
+        weights[number_of(label, names)] = weight
+    return weights
+
+
 class TrainingSet:
     def __init__(
         self, data: Labelled, options: Mapping[str, Any], corpus: CountedCorpus | None = None
@@ -56,27 +69,17 @@ class TrainingSet:
             check_labels(self.labels)
         self.corpus = corpus or CountedCorpus(self.documents, self.threads, groups)
         # Tuning tries values of c that suit rows of weight 1.
-        self.weights = weights / weights.mean() if options["tune"] else weights
-        by_label = self._by_label(options["class_weight"])
+        self.weight_unit = float(weights.mean()) if options["tune"] else 1.0
+        self.weights = weights / self.weight_unit
+        by_label = class_weights(
+            options["class_weight"], self.labels.names, self.priors, self.multilabel
+        )
         # A document with several labels has no one class weight, so each label applies its own.
         self._emphasis = by_label if self.multilabel else np.ones_like(by_label)
         self._class_weights = np.ones_like(by_label) if self.multilabel else by_label
         self._learning_weights = self.weights
         if options["class_weight"] is not None and not self.multilabel:
             self._learning_weights = self.weights * by_label[self.labels.matrix.coordinates()[1]]
-
-    def _by_label(self, class_weight: Any) -> Array:
-        names = self.labels.names
-        if class_weight == "balanced":
-            others = (
-                (1 - self.priors).clip(self.priors.min()) if self.multilabel else 1 / len(names)
-            )
-            balanced: Array = others / self.priors
-            return balanced
-        weights = np.ones(len(names))
-        for label, weight in (class_weight or {}).items():
-            weights[number_of(label, names)] = weight
-        return weights
 
     def class_weights(self, truth: Array) -> Array:
         """For each row of a [document, label] mask, its label's weight."""
@@ -120,6 +123,17 @@ class TrainingSet:
         labels, weights = self.labels.matrix.take(rows), self._learning_weights[rows]
         exclusive = not self.multilabel
         return Problem(matrix, labels, exclusive, weights, self._emphasis, self.seed, self.threads)
+
+    def meaning(
+        self, recipe: Recipe, rows: Array | slice = ALL, rough: bool = False
+    ) -> Meaning | None:
+        if not (own := recipe.meaning):
+            return None
+        from sortal.learners.dense import fit_dense
+
+        problem = replace(self.problem(self.labels.matrix.take(rows), rows), rough=rough)
+        scorer = fit_dense(self.corpus.vectors(own.encoder)[rows], problem, own.c)
+        return Meaning(own.encoder, scorer.times(own.share))
 
     def prepare(
         self, recipe: Recipe, rows: Array | slice = ALL, last: bool = False

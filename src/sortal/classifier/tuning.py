@@ -14,12 +14,13 @@ import numpy as np
 
 from sortal.base import progress
 from sortal.base.arrays import Array
+from sortal.classifier.meaning import MeaningRecipe
 from sortal.classifier.out_of_fold import CrossValidation
 from sortal.classifier.recipe import Recipe, method_of, recipe_for
 from sortal.classifier.search_space import search_space
 from sortal.classifier.training_set import FOLDS, Split, TrainingSet
 from sortal.decide.policy import HeldOut
-from sortal.learners.blend import Blend, log_priors
+from sortal.learners.blend import Blend, problem_priors
 from sortal.learners.learner import Ladder
 from sortal.learners.naive_bayes import MultinomialNb
 from sortal.measures.merit import is_better, merits
@@ -29,16 +30,20 @@ _TRIAL_WORK, _LEAST_SAMPLE = 30_000_000, 4000
 
 _BLENDED = MultinomialNb(alpha=0.05)
 _BLEND_SHARES = Ladder((0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0), 0.2)  # of the main margins' spread
+_MEANING_SHARES = Ladder((0.1, 0.35, 1.0, 2.5, 7.0), 2.5)
+_MEANING_COSTS = Ladder((2.0, 30.0, 150.0), 30.0)
 _UNEVEN_PRIORS = 0.25  # the spread of their logarithms
 _PRIOR_SHARES = Ladder((-0.4, -0.3, -0.2, -0.1, -0.05, 0.0, 0.05, 0.1, 0.2), 0.0)
 
 
-def tune(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
+def tune(
+    training: TrainingSet, options: Mapping[str, Any], meaning: MeaningRecipe | None
+) -> Recipe:
     method = method_of(options)
     settings, ladders = search_space(training, options)
-    splits = _search_splits(training, recipe_for(method, settings))
-    if not splits:
-        return recipe_for(method, settings)
+    first = replace(recipe_for(method, settings), meaning=meaning)
+    if not (splits := _search_splits(training, first)):
+        return first
     folds = CrossValidation(training, splits, comparing=True)
 
     def merit(held_out: HeldOut) -> Array:
@@ -58,24 +63,36 @@ def tune(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
         share, best = _climb(ladder, added(ladder.start), added, merit)
         return float(f"{share * unit:.3g}"), best
 
+    def with_meaning(meaning: MeaningRecipe, words: HeldOut) -> tuple[MeaningRecipe, HeldOut]:
+        shares = {}
+
+        def mixed(c: float) -> HeldOut:
+            margins = folds.meaning_alone(replace(first, meaning=replace(meaning, c=c)))
+            shares[c], best = add(_MEANING_SHARES, words, margins)
+            return best
+
+        c, best = _climb(_MEANING_COSTS, mixed(_MEANING_COSTS.start), mixed, merit)
+        return replace(meaning, c=c, share=shares[c]), best
+
     with progress.step("Tuning", len(ladders) + 1) as advance:
         held_out = folds.run(recipe_for(method, settings))
         for name, ladder in ladders.items():
             advance(1)
             settings[name], held_out = _climb(ladder, held_out, partial(attempt, name), merit)
         recipe = recipe_for(method, settings)
-        # With several labels a document, calibration and thresholds do the work of a prior.
-        if training.multilabel or not recipe.learner.main.linear:
-            return recipe
         blend = recipe.learner
-        if options["method"] == "auto" and recipe.keeps_plain_terms:
+        # With several labels a document, calibration and thresholds do the work of a prior.
+        blends = blend.main.linear and not training.multilabel
+        if blends and options["method"] == "auto" and recipe.keeps_plain_terms:
             other = folds.run(replace(recipe, learner=Blend(_BLENDED))).margins
             share, held_out = add(_BLEND_SHARES, held_out, other)
             blend = replace(blend, other=_BLENDED, other_share=share)
-        priors = log_priors(training.problem(training.labels.matrix))
-        if priors.std() > _UNEVEN_PRIORS:
+        if meaning:
+            meaning, held_out = with_meaning(replace(meaning, share=1), held_out)
+        priors = problem_priors(training.problem(training.labels.matrix))
+        if blends and priors.std() > _UNEVEN_PRIORS:
             blend = replace(blend, prior_share=add(_PRIOR_SHARES, held_out, priors[None])[0])
-        return replace(recipe, learner=blend)
+        return replace(recipe, learner=blend, meaning=meaning)
 
 
 def _climb(
@@ -99,7 +116,7 @@ def _climb(
 
 
 def _spread(margins: Array) -> float:
-    return max(float(margins.std(axis=1).mean()), 1e-9)
+    return max(float(margins.std(axis=1).mean() or margins.std()), 1e-9)
 
 
 def _search_splits(training: TrainingSet, recipe: Recipe) -> list[Split]:

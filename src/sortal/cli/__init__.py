@@ -18,6 +18,9 @@ from sortal.cli import (
     evaluate,
     explain,
     info,
+    learn,
+    options,
+    pick,
     predict,
     signals,
     terminal,
@@ -32,6 +35,9 @@ for command in (
     evaluate.evaluate,
     explain.explain,
     info.info,
+    learn.learn,
+    learn.forget,
+    pick.pick,
     compare.compare,
     curve.curve,
     audit.audit,
@@ -63,7 +69,9 @@ def run(arguments: list[str]) -> int:
     logger.addHandler(notes)
     try:
         with terminal.progress_bars():
-            status = app(arguments, prog_name="sortal", standalone_mode=False)
+            status = app(
+                options.with_bare_values(arguments), prog_name="sortal", standalone_mode=False
+            )
         sys.stdout.flush()
     except OptionError as error:  # Python's names of options, as they are typed here
         option = r"(?<![-'/\w])[a-z]+(_[a-z]+)+(?![-'/.\w]\w)"

@@ -1,7 +1,7 @@
 """`sortal evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Context, Option
 
@@ -28,6 +28,7 @@ def evaluate(
     pcut: Annotated[
         bool, Option("--pcut", help="Multi-label: give each label its prior's share of DATA.")
     ] = False,
+    embed: options.EncoderPlace = None,
     threads: options.Threads = None,
 ) -> None:
     """Measure a model on labelled text that it has not seen.
@@ -39,14 +40,14 @@ def evaluate(
     import sortal
 
     options.check_report(report, model, data, train)
-    classifier = options.load_model(model, threads, min_confidence)
+    classifier = options.load_model(model, context)
     corpus = options.read_labelled(data, context, like=classifier)
     evaluation = sortal.evaluate(
         classifier,
         corpus.fields,
         corpus.label_series,
         ids=corpus.id_series,
-        training=_texts_of(train, context, classifier.schema.fields) if train else None,
+        training=options.read_unlabelled(train, context, classifier).fields if train else None,
         k=k or None,
         pcut=pcut,
     )
@@ -58,12 +59,3 @@ def evaluate(
     else:
         print(printable(f"{plural(evaluation.documents, 'document')} from {data}"), end="\n\n")
         print_displays(*evaluation.displays(), *reports.confusion_matrix(evaluation))
-
-
-def _texts_of(path: Path, context: Context, fields: tuple[str, ...]) -> Any:
-    import polars as pl
-
-    from sortal.corpus.reading import read_batches
-
-    given = {name: context.params[name] for name in ("text", "sheet", "encoding")}
-    return pl.concat(batch.fields for batch in read_batches(path, known_fields=fields, **given))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from sortal.base.wording import percent, printable
 from sortal.cli import options
@@ -17,6 +17,7 @@ _BAR = 20
 
 
 def explain(
+    context: Context,
     model: options.ModelPath,
     text: Annotated[
         str | None, Argument(metavar="[TEXT]", help="One document.  [default: standard input]")
@@ -25,6 +26,7 @@ def explain(
     top: Annotated[int, Option(metavar="N", min=1, help="Terms to list.")] = 10,
     json: options.Json = False,
     encoding: options.Encoding = None,
+    embed: options.EncoderPlace = None,
 ) -> None:
     """Show which words gave a text its label.
 
@@ -32,9 +34,7 @@ def explain(
     Example:
       sortal explain tickets.sortal "My card never came"
     """
-    from sortal.classifier.classifier import load
-
-    classifier = load(model)
+    classifier = options.load_model(model, context)
     if text is None:
         text = "\n".join(line for lines in standard_input(encoding) for line in lines)
     if json:
@@ -64,6 +64,8 @@ def _print(explanation: "Explanation", top: int) -> None:
         for term in shown
     ]
     rows += [(f"({len(rest):,} more)", sum(term.contribution for term in rest), "")] * bool(rest)
+    if explanation.embedding is not None:
+        rows.append(("(embedding)", explanation.embedding, ""))
     rows += [("(bias)", explanation.bias, ""), ("(margin)", explanation.margin, "")]
     print_table(("Term", "Contribution", ""), ((a, f"{b:+.3f}", c) for a, b, c in rows), "<><")
 

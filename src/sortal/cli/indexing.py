@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from sortal.base.errors import OptionError
+from sortal.cli.options import BARE
 
 if TYPE_CHECKING:
     from sortal.base.options import Estimator
@@ -44,6 +45,8 @@ def given_to(estimator: "Estimator", context: Context) -> dict[str, Any]:
 
 
 def _parsed(name: str, value: Any) -> Any:
+    if name == "embed":
+        return value == BARE or value
     if name.endswith("_weight"):
         return "balanced" if list(value) == ["balanced"] else _weights(name, ",".join(value))
     return _orders(name, value) if name.endswith("ngrams") else value

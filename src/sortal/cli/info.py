@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from sortal.base.wording import plural, printable
 from sortal.cli import options, reports
@@ -10,6 +10,7 @@ from sortal.cli.terminal import print_json, print_table
 
 
 def info(
+    context: Context,
     model: options.ModelPath,
     for_label: options.ForLabel = None,
     top: Annotated[int, Option(metavar="N", min=1, help="Terms to list for each label.")] = 8,
@@ -18,6 +19,7 @@ def info(
         bool, Option("--queries", help="tree, ripper: print a Boolean query for each label.")
     ] = False,
     json: options.Json = False,
+    embed: options.EncoderPlace = None,
 ) -> None:
     """Show how a model was trained, and each label's terms or rules.
 
@@ -28,7 +30,7 @@ def info(
     from sortal.corpus.labels import number_of
     from sortal.learners.clauses import Clauses
 
-    classifier = options.load_model(model, None, None)
+    classifier = options.load_model(model, context)
     loaded = classifier.model
     labels = (
         loaded.labels if for_label is None else [loaded.labels[number_of(for_label, loaded.labels)]]

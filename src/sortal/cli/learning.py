@@ -18,6 +18,13 @@ def learning(
     tune: Annotated[
         bool, Option(help="--no-tune trains the plain textbook method, with no folds.")
     ] = True,
+    embed: Annotated[
+        str | None,
+        Option(
+            metavar="[MODEL]",
+            help="Add a sentence embedding, by its name on the Hub or its folder.",
+        ),
+    ] = None,
     class_weight: Annotated[
         list[str] | None, Option(metavar="WEIGHTS", help="balanced, or such as spam=1,ham=5.")
     ] = None,

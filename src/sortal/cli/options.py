@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from inspect import Signature, signature
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -19,13 +20,11 @@ if TYPE_CHECKING:
     from sortal.corpus.corpus import Corpus
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file made by `sortal train`.")]
-LabelledPath = Annotated[
-    Path,
-    Argument(
-        metavar="DATA",
-        help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx, fastText lines, mail or a folder.",
-    ),
-]
+DATA = Argument(
+    metavar="DATA",
+    help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx, fastText lines, mail or a folder.",
+)
+LabelledPath = Annotated[Path, DATA]
 Text = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="The column of text. Repeat it for several.")
 ]
@@ -55,6 +54,22 @@ Group = Annotated[
 ReportPath = Annotated[
     Path | None,
     Option("--report", metavar="FILE", help="Write an HTML page with plots and mistakes."),
+]
+
+BARE = "true"  # the value of an option that was given none
+EncoderPlace = Annotated[
+    str | None,
+    Option(metavar="[FOLDER]", help="Download the model's encoder, or take it from this folder."),
+]
+_FORMATS = ("jsonl", "csv", "tsv", "xlsx", "parquet", "table")
+_ENDINGS = {f".{name}": name for name in _FORMATS[:-1]} | {".ndjson": "jsonl", ".txt": "table"}
+PredictionsPath = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write here, in the format of its ending."),
+]
+PredictionsFormat = Annotated[
+    str | None,
+    Option(metavar="NAME", help=f"{', '.join(_FORMATS)}.  [default: jsonl; table on a terminal]"),
 ]
 
 Command = Callable[..., None]
@@ -99,18 +114,41 @@ def read_labelled(path: Path, context: Context, **known: Any) -> "Corpus":
     corpus = read(
         path, **{name: context.params[name] for name in signature(_reading).parameters}, **known
     )
+    return _with_notes_shown(corpus)
+
+
+def read_unlabelled(path: Path, context: Context, like: "Classifier") -> "Corpus":
+    from sortal.corpus.reading import read_unlabelled
+
+    given = {name: context.params[name] for name in ("text", "id", "sheet", "encoding")}
+    return _with_notes_shown(read_unlabelled(path, known_fields=like.schema.fields, **given))
+
+
+def _with_notes_shown(corpus: "Corpus") -> "Corpus":
     for message in corpus.notes:
         note(message)
     return corpus
 
 
-def load_model(path: Path, threads: int | None, min_confidence: float | None) -> "Classifier":
+def load_model(path: Path, context: Context) -> "Classifier":
     from sortal.classifier.classifier import load
 
-    classifier = load(path, threads=threads)
-    if min_confidence is not None:
-        classifier.min_confidence = min_confidence
+    given = context.params
+    embed = given.get("embed")
+    classifier = load(path, embed=embed == BARE or embed, threads=given.get("threads"))
+    if given.get("min_confidence") is not None:
+        classifier.min_confidence = given["min_confidence"]
     return classifier
+
+
+def with_bare_values(arguments: list[str]) -> list[str]:
+    """`--embed` may stand alone, which Typer has no way to say."""
+
+    def is_bare(following: str) -> bool:
+        return following.startswith("-") or Path(following).is_file()
+
+    pairs = pairwise([*arguments, "-"])
+    return [f"{own}={BARE}" if own == "--embed" and is_bare(after) else own for own, after in pairs]
 
 
 def status_of(stream: TextIO) -> os.stat_result | None:
@@ -140,6 +178,18 @@ def output_format(chosen: str | None, output: Path | None, endings: dict[str, st
     if output and output.suffix.lower() not in endings:
         raise OptionError(f"-o {output} ends in none of {', '.join(endings)}. Add --format.")
     return endings[output.suffix.lower()] if output else None
+
+
+def predictions_format(chosen: str | None, output: Path | None) -> str:
+    return output_format(chosen, output, _ENDINGS) or ("table" if sys.stdout.isatty() else "jsonl")
+
+
+def check_model_output(output: Path, *inputs: Path | None) -> None:
+    from sortal.corpus.formats import READERS
+
+    check_output(output, *inputs)
+    if output.exists() and output.suffix.lower() in READERS:
+        raise OptionError(f"-o {output} would put a model in place of a data file. Name another.")
 
 
 def check_report(report: Path | None, *inputs: Path | None) -> None:

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from sortal.base import progress
 from sortal.base.errors import OptionError
@@ -19,26 +19,16 @@ from sortal.cli.terminal import note, standard_input
 if TYPE_CHECKING:
     from sortal.cli.predictions import Batch
 
-_FORMATS = ("jsonl", "csv", "tsv", "xlsx", "parquet", "table")
-_ENDINGS = {f".{name}": name for name in _FORMATS[:-1]} | {".ndjson": "jsonl", ".txt": "table"}
-
 
 def predict(
+    context: Context,
     model: options.ModelPath,
     data: Annotated[
         Path | None,
         Argument(metavar="[DATA]", help="A file or folder.  [default: standard input's lines]"),
     ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write here, in the format of its ending."),
-    ] = None,
-    format: Annotated[
-        str | None,
-        Option(
-            metavar="NAME", help=f"{', '.join(_FORMATS)}.  [default: jsonl; table on a terminal]"
-        ),
-    ] = None,
+    output: options.PredictionsPath = None,
+    format: options.PredictionsFormat = None,
     text: options.Text = None,
     id: options.Id = None,
     top: Annotated[
@@ -48,6 +38,7 @@ def predict(
     explain: Annotated[bool, Option("--explain", help="Add why to each JSON line.")] = False,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    embed: options.EncoderPlace = None,
     threads: options.Threads = None,
 ) -> None:
     """Label documents, from a file of any size.
@@ -58,8 +49,9 @@ def predict(
       echo "My card never came" | sortal predict tickets.sortal
     """
     data = None if str(data) == "-" else data
-    usual = "table" if sys.stdout.isatty() and not explain else "jsonl"
-    format = options.output_format(format, output, _ENDINGS) or usual
+    format = options.predictions_format(
+        format or ("jsonl" if explain and not output else None), output
+    )
     if explain and format != "jsonl":
         raise OptionError("--explain needs JSON lines. Use --format jsonl, or -o FILE.jsonl.")
     if output:
@@ -73,7 +65,7 @@ def predict(
 
     from sortal.cli.predictions import write_predictions
 
-    classifier = options.load_model(model, threads, min_confidence)
+    classifier = options.load_model(model, context)
     count = 0
 
     def batches(advance: progress.Advance) -> Iterator["Batch"]:

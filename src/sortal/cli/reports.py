@@ -34,6 +34,8 @@ def describe(model: "Model") -> dict[str, Any]:
         "method": summary.settings["method"],
         "settings": storable(summary.settings),
         "blend": summary.blend,
+        "encoder": model.meaning and asdict(model.meaning.encoder.record),
+        "learned_since": summary.learned_since,
         "min_confidence": model.decider.cut,
         "thresholds": None
         if thresholds is None
@@ -63,6 +65,10 @@ def print_training(model: "Model") -> None:
     _paragraph(f"{plural(len(commonest), 'label')}, {kind}: {', '.join(listed)}{more}")
     _paragraph(f"Learned {plural(model.index.width, 'term')}: {_features(model)}.")
     _paragraph(f"Settings: {_as_options(summary.settings)}")
+    if model.meaning:
+        encoder = model.meaning.encoder.record
+        revision = f" at {encoder.revision[:10]}" if encoder.revision else ""
+        _paragraph(f"Embedding: {encoder.name}{revision}, {encoder.graph}.")
     if added := [_ADDED[name] for name, share in summary.blend.items() if share]:
         print(f"Tuning added {' and '.join(added)}.")
     if (cut := model.decider.cut) is not None:
@@ -70,6 +76,8 @@ def print_training(model: "Model") -> None:
     if not (estimate := summary.estimate):
         return
     source = "the validation data" if summary.validated else "cross-validation"
+    if summary.learned_since:
+        source += f" before {plural(summary.learned_since, 'more document')}"
     print(bold("\nQuality to expect on new text like this") + f", from {source}")
     print_displays(estimate.headline())
     if summary.size_cost is not None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
 
@@ -11,12 +11,15 @@ from sortal.base.wording import plural, printable
 from sortal.cli import indexing, learning, options, reports
 from sortal.cli.terminal import print_json
 
+if TYPE_CHECKING:
+    from sortal.classifier.classifier import Classifier
+
 
 @learning.learning
 @options.reading
 def train(
     context: Context,
-    data: options.LabelledPath,
+    data: Annotated[Path | None, options.DATA] = None,
     output: Annotated[
         Path | None,
         Option(
@@ -36,6 +39,10 @@ def train(
     max_size: Annotated[
         str | None, Option(metavar="SIZE", help="Keep the model file within this, such as 2MB.")
     ] = None,
+    describe: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Without DATA: learn from labels' names and descriptions."),
+    ] = None,
     json: options.Json = False,
     row_weight: learning.RowWeight = None,
 ) -> None:
@@ -47,18 +54,36 @@ def train(
     """
     from sortal.classifier.classifier import Classifier
     from sortal.classifier.recipe import check_options
-    from sortal.corpus.formats import READERS
 
     started = perf_counter()
     given = indexing.given_to(Classifier(), context)
     classifier = Classifier(**given)
     check_options(classifier.get_params(), has_validation=bool(validation))
-    output = output or Path(f"{data.resolve().name.removesuffix('.gz')}").with_suffix(".sortal")
-    options.check_output(output, data, validation)
-    if output.exists() and output.suffix.lower() in READERS:
-        raise OptionError(f"-o {output} would put a model in place of a data file. Name another.")
+    if not (source := data or describe) or (describe and (data or validation or row_weight)):
+        raise OptionError("Give DATA, or else --describe alone. `sortal learn` adds data to that.")
+    output = output or Path(source.resolve().name.removesuffix(".gz")).with_suffix(".sortal")
+    options.check_model_output(output, source, validation)
+    if describe:
+        read, said = dict[str, Any](), _fit_descriptions(classifier, describe, context)
+    else:
+        read, said = _fit(classifier, source, validation, context)
+    classifier.save(output)
 
-    corpus = options.read_labelled(data, context, row_weight=row_weight)
+    model, seconds = classifier.model, perf_counter() - started
+    if json:
+        print_json(reports.describe(model) | read | {"model": str(output), "seconds": seconds})
+        return
+    print(printable(said))
+    reports.print_training(model)
+    print()
+    print(printable(f"Saved {output} ({reports.file_size(output)}) after {seconds:.1f} s."))
+
+
+def _fit(
+    classifier: "Classifier", data: Path, validation: Path | None, context: Context
+) -> tuple[dict[str, Any], str]:
+    """What was read, for JSON and in words."""
+    corpus = options.read_labelled(data, context, row_weight=context.params["row_weight"])
     recent = options.read_labelled(validation, context, like=corpus) if validation else None
     with options.naming(data):
         classifier.fit(
@@ -68,20 +93,24 @@ def train(
             validation=(recent.fields, recent.label_series) if recent else None,
             ids=corpus.id_series,
         )
-    classifier.save(output)
-
-    model, seconds = classifier.model, perf_counter() - started
-    if json:
-        read = {"label_columns": corpus.label_columns, "notes": corpus.notes}
-        print_json(reports.describe(model) | read | {"model": str(output), "seconds": seconds})
-        return
+    count = plural(classifier.model.summary.documents, "document")
     columns = (
         f"text from {_names(corpus.fields.columns)}, labels from {_names(corpus.label_columns)}"
     )
-    print(printable(f"Read {plural(model.summary.documents, 'document')} from {data}: {columns}."))
-    reports.print_training(model)
-    print()
-    print(printable(f"Saved {output} ({reports.file_size(output)}) after {seconds:.1f} s."))
+    read = {"label_columns": corpus.label_columns, "notes": corpus.notes}
+    return read, f"Read {count} from {data}: {columns}."
+
+
+def _fit_descriptions(classifier: "Classifier", path: Path, context: Context) -> str:
+    from sortal.corpus.descriptions import read_descriptions
+
+    given = {name: context.params[name] for name in ("sheet", "encoding")}
+    descriptions = read_descriptions(path, **given)
+    with options.naming(path):
+        classifier.fit_descriptions(descriptions)
+    names, texts = len(descriptions), sum(map(bool, descriptions.values()))
+    read = f"Read {plural(names, 'name')} and {plural(texts, 'description')} from {path}."
+    return f"{read} Without examples, nothing is tuned, calibrated or estimated."
 
 
 def _names(columns: Any) -> str:

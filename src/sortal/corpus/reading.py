@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -91,6 +92,20 @@ def read_batches(
         position += len(corpus)
         if len(corpus):
             yield corpus
+
+
+def read_unlabelled(path: StrPath, **options: Any) -> Corpus:
+    """All of `read_batches` at once."""
+    batches = list(read_batches(path, **options))
+    if not batches:
+        raise InputError(f"{path} is empty: it holds no documents.")
+    return replace(
+        batches[0],
+        frame=pl.concat(batch.frame for batch in batches),
+        fields=pl.concat(batch.fields for batch in batches),
+        id_series=pl.concat(batch.id_series for batch in batches),
+        notes=[note for batch in batches for note in batch.notes],
+    )
 
 
 def _names(names: Names) -> tuple[str, ...]:

@@ -86,7 +86,7 @@ class Experiment:
                 raise OptionError("Give either groups or test data, which is a split already.")
             other = labelled(test[0], test[1], fields=documents.fields, ids=(*test, None)[2])
             truth, self._names = other.truth_for(self._names, self.multilabel)
-            self._truth = Rows.stacked_ones([self._truth, truth], truth.width)
+            self._truth = Rows.stacked([self._truth, truth])
             self._seen = seen_before(documents, other.documents, self._threads)
             self._ids = lambda: data.ids() + other.ids()
             documents = concatenated(documents, other.documents)
@@ -133,7 +133,10 @@ class Experiment:
         Policy.of(options).check(self.multilabel)
         splits = list(map(self._part, self.splits, self.sizes(share)))
         # On all cores, and outside the time of any split.
-        self._corpus.counts(first_recipe(self._training(splits[0].train, options), options).blocks)
+        first = first_recipe(self._training(splits[0].train, options), options)
+        self._corpus.counts(first.blocks)
+        if first.meaning:
+            self._corpus.vectors(first.meaning.encoder)
 
         def attempt(split: Split) -> tuple[Recipe, Answers, float]:
             started, training = perf_counter(), self._training(split.train, options)
@@ -147,8 +150,8 @@ class Experiment:
         recipes, answers, times = zip(*parallel_map(attempt, splits, self._threads), strict=True)
         each = len(self._rounds[0])
         rounds = [
-            self._outcomes(splits[first : first + each], answers[first : first + each])
-            for first in range(0, len(splits), each)
+            self._outcomes(splits[at : at + each], answers[at : at + each])
+            for at in range(0, len(splits), each)
         ]
         scores = [self._outcomes([s], [a]).micro_f1() for s, a in zip(splits, answers, strict=True)]
         reports = [
@@ -241,7 +244,10 @@ class Experiment:
         matrix = replace(features, counts=self._corpus.counts(recipe.blocks)).matrix(rows)
         evident = has_evidence(matrix, features.by_column(self._corpus.evidence(recipe.blocks)))
         margins = matrix.map_slices(lambda own: scorer.margins(matrix.take(own)), self._threads)
-        return decider.decide(np.concatenate(margins), np.where(evident, SURE, UNKNOWN))
+        total = np.concatenate(margins)
+        if meaning := training.meaning(recipe):
+            total += meaning.margins(self._corpus.vectors(meaning.encoder)[rows])
+        return decider.decide(total, np.where(evident | bool(meaning), SURE, UNKNOWN))
 
     def _outcomes(self, splits: Sequence[Split], answers: Sequence[Answers]) -> Outcomes:
         rows = np.concatenate([split.test for split in splits])

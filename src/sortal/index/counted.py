@@ -12,6 +12,7 @@ from sortal.base.errors import InputError
 from sortal.base.sparse import Rows
 from sortal.corpus.documents import Documents
 from sortal.index.counting import Counts, count_terms, map_chunks
+from sortal.index.encoder import LocatedEncoder
 from sortal.index.evidence import evidence_points
 from sortal.index.index import Block, BlockRecipe, Index
 from sortal.index.spans import Spans
@@ -79,6 +80,7 @@ class CountedCorpus:
         self._threads, self._ties = threads, ties
         self._counts: dict[Terms, Counts] = {}
         self._evidence: dict[tuple[Terms, bool], Array] = {}
+        self._vectors: dict[LocatedEncoder, Array] = {}
         self._counting = Lock()
 
     def counts(self, recipes: Sequence[BlockRecipe]) -> list[Counts]:
@@ -89,6 +91,12 @@ class CountedCorpus:
             if terms not in self._counts:
                 self._counts[terms] = count_terms(self.documents, terms, self._threads)
         return self._counts[terms]
+
+    def vectors(self, encoder: LocatedEncoder) -> Array:
+        with self._counting:
+            if encoder not in self._vectors:
+                self._vectors[encoder] = encoder.embed(self.documents, self._threads)
+        return self._vectors[encoder]
 
     def evidence(self, recipes: Sequence[BlockRecipe]) -> list[Array]:
         """The evidence points of each block's counted terms."""
@@ -153,6 +161,10 @@ class CountedPart(CountedCorpus):
 
     def evidence(self, recipes: Sequence[BlockRecipe]) -> list[Array]:
         return self._whole.evidence(recipes)
+
+    def vectors(self, encoder: LocatedEncoder) -> Array:
+        vectors: Array = self._whole.vectors(encoder)[self._rows]
+        return vectors
 
 
 def firsts_alike(values: Array) -> Array:

@@ -1,5 +1,6 @@
 """Terms, numbered in the order in which they were first met, and found by their hashes."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,14 @@ class Vocabulary:
     def subset(self, kept: Array) -> "Vocabulary":
         """The terms that a mask keeps."""
         return self if kept.all() else Vocabulary(self.spellings.take(kept))
+
+    def extended(self, spellings: Spans) -> "Vocabulary":
+        """A copy with these terms, which are new, at its end."""
+        if not len(spellings.starts):
+            return self
+        other = deepcopy(self)
+        other.add(spellings.hashes(), spellings)
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_hashes": self.hashes}

@@ -25,7 +25,7 @@ class Blend(Learner):
         model = fit_reduced(self.main, problem)
         if not isinstance(model, LinearModel):
             return model
-        bias = model.bias + self.prior_share * _as_columns(log_priors(problem), model)
+        bias = model.bias + self.prior_share * _as_columns(problem_priors(problem), model)
         if not self.other or not self.other_share:
             return replace(model, bias=bias)
         other = self.other.fit(problem)
@@ -37,11 +37,14 @@ class Blend(Learner):
         return LinearModel(weights, bias, model.mirrored)
 
 
-def log_priors(problem: Problem) -> Array:
+def problem_priors(problem: Problem) -> Array:
+    return log_priors(problem.labels.column_counts(), problem.label_weights())
+
+
+def log_priors(documents: Array, weights: Array) -> Array:
     """How far a learner may lean to each label: it is common, and its rows weigh little."""
-    documents = problem.labels.column_counts() + 1
-    mean_weights = (problem.label_weights() + problem.row_weights.mean()) / documents
-    priors = np.log(documents / mean_weights)
+    mean_weights = (weights + weights.sum() / max(documents.sum(), 1)) / (documents + 1)
+    priors = np.log((documents + 1) / mean_weights.clip(1e-30))
     centred: Array = priors - priors.mean()
     return centred
 

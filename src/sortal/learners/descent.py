@@ -52,6 +52,7 @@ def descend(
     private_squares: Array,
     loss: int,
     fading: bool,
+    offsets: Array,
     factors: Array,
     curvatures: Array,
     costs: Array,
@@ -85,6 +86,8 @@ def descend(
             prefetch(factors, columns[uint64(at)] * lanes)
         margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row])
         margin = margin + bias + private_squares[row] * old
+        if len(offsets):
+            margin = margin + load(offsets, row * lanes)
         if loss == LOGISTIC:
             step = _logistic_step(cost, old, margin, curvature)
         else:

@@ -43,16 +43,28 @@ class _Reduced(NamedTuple):
 
 
 def fit_dual(
-    problem: Problem, c: float, loss: int = HINGE, scaling: Scaling | None = None
+    problem: Problem,
+    c: float,
+    loss: int = HINGE,
+    scaling: Scaling | None = None,
+    offsets: Array | None = None,
+    most_passes: int = _MOST_PASSES,
 ) -> LinearModel:
-    """With `scaling`, the weights that come back are for the unscaled terms."""
+    """With `scaling`, the weights that come back are for the unscaled terms.
+
+    `offsets[row, label]` are margins that are there already, and that the weights add to.
+    """
     blocks = LabelBlocks(problem)
     reduced = _reduce(problem, worthwhile=blocks.lanes > 1 and not scaling)
     matrix = reduced.matrix
     weights = weight_table(matrix.width + len(reduced.owners), len(blocks.labels), np.float32)
     bias = np.empty(len(blocks.labels))
     squares = None if scaling else problem.matrix.row_sums(power=2).astype(np.float32)[:, None]
-    tolerance = _FINE_TOLERANCE if matrix.lengths.sum() < _FEW_ENTRIES else _TOLERANCE
+    tolerance = (
+        _FINE_TOLERANCE
+        if matrix.lengths.sum() < _FEW_ENTRIES or offsets is not None
+        else _TOLERANCE
+    )
     tolerance = _ROUGH_TOLERANCE if problem.rough else tolerance
     # A large c, or long rows, make each pass gain less however far there is to go.
     tolerance /= max(c * (1 if squares is None else float(squares.mean())) / _STIFF, 1)
@@ -62,20 +74,25 @@ def fit_dual(
         curvatures, coefficients = blocks.table(matrix.height), blocks.table(matrix.height)
         factors, measures = blocks.table(matrix.width if scaling else 0), blocks.table(2)
         solution = blocks.table(matrix.width + 1)  # the bias comes after the terms
-        tables = blocks.for_kernel(factors, curvatures, costs, coefficients, solution, measures)
+        given = blocks.table(0 if offsets is None else matrix.height)
+        if offsets is not None:
+            given[:, :count] = offsets[:, blocks.mirrored :][:, block]
+        tables = blocks.for_kernel(
+            given, factors, curvatures, costs, coefficients, solution, measures
+        )
         if scaling:
             scaling(blocks.labels[block], factors)
-            scaled_curvatures(*matrix[:4], *tables[:2])
+            scaled_curvatures(*matrix[:4], *tables[1:3])
         else:
             curvatures += squares
         order, last = np.arange(matrix.height, dtype=np.int32), False
-        for number in range(1, _MOST_PASSES + 1):
+        for number in range(1, most_passes + 1):
             shuffle(order, problem.seed * _MOST_PASSES + number)
             descend(*matrix[:4], order, reduced.private_squares, loss, last, *tables)
             if last:
                 break
             gain, objective = measures
-            last = bool(np.all(gain <= tolerance * objective)) or number + 1 == _MOST_PASSES
+            last = bool(np.all(gain <= tolerance * objective)) or number + 1 == most_passes
         weights[: matrix.width, block], bias[block] = solution[:-1, :count], solution[-1, :count]
         owned = coefficients[reduced.owners, :count]
         weights[matrix.width : matrix.width + len(owned), block] = owned

@@ -100,6 +100,7 @@ class Learner(ABC):
     needs_counts: ClassVar[bool] = False  # values must not be negative
     drowns_in_terms: ClassVar[bool] = False  # a rare label is lost among all of them
     takes_own_terms: ClassVar[bool] = True  # if linear, each label may have its own terms
+    learns_more: ClassVar[bool] = False  # its weights can be moved by an `Update`
     leaves_one_out: ClassVar[bool] = False  # its scorer can ignore chosen training documents
 
     @abstractmethod

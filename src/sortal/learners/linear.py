@@ -144,6 +144,43 @@ class LinearModel(Scorer):
         scales = None if self.scales is None else self.scales[terms]
         return replace(self, weights=weights, rows=rows, scales=scales, statistics=statistics)
 
+    def times(self, factor: float) -> Self:
+        """Of a model whose weights are floats."""
+        return replace(self, weights=self.weights * np.float32(factor), bias=self.bias * factor)
+
+    def unmirrored(self, share: float = 0.5) -> "LinearModel":
+        """With a column for each of two labels, which gets that share of the lead."""
+        if not self.mirrored:
+            return self
+        sides = np.array([-share, share], np.float32)
+        return replace(self.of(self.term_weights() * sides), bias=self.bias * sides)
+
+    def rearranged(self, terms: Array, labels: Array) -> "LinearModel":
+        """Each term and label has the weights of that old number, or none for DROPPED."""
+        same_labels = np.array_equal(labels, np.arange(len(self.bias) + self.mirrored))
+        if self.mirrored and not same_labels:  # against the rest, each label has the whole lead
+            return self.unmirrored(1).rearranged(terms, labels)
+        plain = self if self.rows is None else self.of(self.term_weights())
+        old, bias = plain.weights, self.bias
+        if not same_labels:
+            old, bias = np.pad(old, ((0, 0), (0, 1)))[:, labels], np.append(bias, 0)[labels]
+        weights = weight_table(len(terms), len(bias), old.dtype.type)
+        old.take(terms, axis=0, out=weights[: len(terms)], mode="wrap")  # the last row is spare
+        scales = None if plain.scales is None else np.append(plain.scales, np.float32(1))[terms]
+        return LinearModel(weights, bias, self.mirrored, scales=scales)
+
+    def plus(self, terms: Array, change: "LinearModel") -> "LinearModel":
+        """With a change to these terms' weights, in a model that has a row for each term."""
+        amounts = change.term_weights()
+        terms, amounts = terms[moved := amounts.any(axis=1)], amounts[moved]
+        changed, weights = self.of(self.term_weights(terms) + amounts), self.weights.copy()
+        scales = None if self.scales is None else self.scales.copy()
+        if scales is not None and len(terms):
+            changed = changed.quantised()
+            scales[terms] = changed.scales
+        weights[terms] = changed.weights[: len(terms)]
+        return replace(self, weights=weights, bias=self.bias + change.bias, scales=scales)
+
     def stored(self) -> Stored:
         arrays = {name: getattr(self, name) for name in ("weights", "bias", "rows", "scales")}
         sections = {name: halved(array) for name, array in arrays.items() if array is not None}
@@ -160,9 +197,11 @@ class LinearModel(Scorer):
         weights = sections.array("weights", "int8 float32 float64", None, columns)
         height = len(weights) - spare_rows(columns)
         require("rows" in sections or height == terms, "weights")
-        statistics = dict(sections.under("statistics").arrays)
-        for name, array in statistics.items():
-            require(not name.startswith("term_") or array.shape[:1] == (terms,), name)
+        kept = sections.under("statistics")
+        shapes = {"term_counts": (terms, labels), "documents": (labels,), "term_totals": (terms, 1)}
+        shapes["all_documents"] = (1,)
+        counts = "uint8 uint16 uint32 uint64 float32 float64"
+        statistics = {name: kept.array(name, counts, *shapes[name]) for name in kept.arrays}
         return cls(
             weights,
             sections.array("bias", "float64", columns),

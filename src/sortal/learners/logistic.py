@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from sortal.learners.descent import LOGISTIC
-from sortal.learners.dual import fit_dual
-from sortal.learners.learner import Ladder, Problem
-from sortal.learners.linear import LinearModel
+from sortal.learners.learner import Ladder
 from sortal.learners.svm import Svm
 
 
@@ -15,9 +13,8 @@ from sortal.learners.svm import Svm
 class Logistic(Svm):
     """Minimises |w|² / 2 + c Σ log(1 + exp(-y w·x))."""
 
+    loss: ClassVar[int] = LOGISTIC
+    sure_margin: ClassVar[float] = 4
     ladders: ClassVar[Mapping[str, Ladder]] = {
         "c": Ladder((0.3, 1.0, 3.0, 10.0, 30.0, 100.0), 10.0)
     }
-
-    def fit(self, problem: Problem) -> LinearModel:
-        return fit_dual(problem, self.c, LOGISTIC)

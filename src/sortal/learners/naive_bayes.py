@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ _ALMOST_NEVER = 1e-30
 
 
 @dataclass(frozen=True)
-class _NaiveBayes(Learner):
+class NaiveBayes(Learner):
     alpha: float = 1.0
     drowns_in_terms: ClassVar[bool] = True
     needs_counts: ClassVar[bool] = True
@@ -33,46 +33,86 @@ class _NaiveBayes(Learner):
         """Turn `counts[term, label]` into weights, in place, and give each label's constant."""
 
     def fit(self, problem: Problem) -> LinearModel:
-        model = self.fit_joint(problem)
-        if problem.exclusive:
+        return self._centred(_Counts.of(problem))
+
+    def fit_joint(self, problem: Problem) -> LinearModel:
+        """Margins are log joints, or with several labels a document, each label's log odds."""
+        return self._joint(_Counts.of(problem))
+
+    def recounted(
+        self,
+        model: LinearModel,
+        problem: Problem,
+        sign: int,
+        terms: Array,
+        labels: Array,
+        kept: Array,
+    ) -> LinearModel:
+        """The model with the problem's rows added, or with a `sign` of -1 taken away.
+
+        `terms` and `labels` give each one's old number. Of those labels, only the `kept` remain.
+        """
+
+        def summed(name: str, change: Array, columns: Array, chosen: Array) -> Array:
+            old = np.pad(model.statistics[name], ((0, 1), (0, 1)))[:, columns]
+            total = old[terms] + change if sign > 0 else (old[:-1] - change)[terms]
+            return np.asarray(total[:, chosen].clip(0), float)
+
+        change = problem.term_sums(
+            range(len(labels)), np.zeros((problem.matrix.width, len(labels)))
+        )
+        table = weight_table(len(terms), len(kept), np.float64)
+        table[: len(terms)] = summed("term_counts", change, labels, kept)
+        documents = (
+            np.append(model.statistics["documents"], 0)[labels] + sign * problem.label_weights()
+        )
+        counts = _Counts(table, len(terms), documents[kept].clip(0), problem.emphasis[kept])
+        if not problem.exclusive:
+            only = np.zeros(1, int)
+            totals = summed("term_totals", problem.term_totals[1], only, only)
+            total = float(model.statistics["all_documents"][0] + sign * problem.row_weights.sum())
+            counts = counts._replace(totals=totals, total=total)
+        return self._centred(counts)
+
+    def _centred(self, counts: "_Counts") -> LinearModel:
+        model = self._joint(counts)
+        if counts.totals is None:
             # What all labels share changes no posterior, and hides which terms tell them apart.
             weights = model.term_weights()
             weights -= weights.mean(axis=1, keepdims=True)
             np.subtract(model.bias, model.bias.max(), out=model.bias)
         return model
 
-    def fit_joint(self, problem: Problem) -> LinearModel:
-        """Margins are log joints, or with several labels a document, each label's log odds."""
-        table, counts, statistics = _counted(problem)
-        documents, total = statistics["documents"], problem.row_weights.sum()
-        if problem.exclusive:
+    def _joint(self, counted: "_Counts") -> LinearModel:
+        table, terms, documents, emphasis, totals, total = counted
+        counts, statistics = table[:terms], counted.statistics()
+        if totals is None:
             constant = self._log_likelihood(counts, documents)
-            return LinearModel(table, constant + _log(documents / total), statistics=statistics)
-
-        totals, others = problem.term_totals[1], total - documents
-        statistics |= {"term_totals": _compact(totals), "all_documents": np.array([total])}
-        rest = totals - counts
+            bias = constant + _log(documents / documents.sum())
+            return LinearModel(table, bias, statistics=statistics)
+        rest, others = totals - counts, total - documents
         constant = self._log_likelihood(counts, documents) - self._log_likelihood(rest, others)
         counts -= rest
-        bias = constant + _log(documents * problem.emphasis) - _log(others)
+        bias = constant + _log(documents * emphasis) - _log(others)
         return LinearModel(table, bias, statistics=statistics)
 
 
 @dataclass(frozen=True)
-class MultinomialNb(_NaiveBayes):
+class MultinomialNb(NaiveBayes):
     """P(term | label) = (count + alpha) / (the label's tokens + alpha * terms)."""
 
     indexing: ClassVar[Mapping[str, Any]] = {"tf": "count", "idf": "none", "normalize": False}
 
     def _log_likelihood(self, counts: Array, documents: Array) -> float:
+        totals = counts.sum(axis=0) + self.alpha * len(counts)  # exact in any order, if whole
         counts += self.alpha
-        counts /= counts.sum(axis=0).clip(_ALMOST_NEVER)
+        counts /= totals.clip(_ALMOST_NEVER)
         _log(counts, out=counts)
         return 0.0
 
 
 @dataclass(frozen=True)
-class BernoulliNb(_NaiveBayes):
+class BernoulliNb(NaiveBayes):
     """P(term | label) = (documents with it + alpha) / (documents + 2 alpha). Absence counts too."""
 
     indexing: ClassVar[Mapping[str, Any]] = {"tf": "binary", "idf": "none", "normalize": False}
@@ -93,25 +133,44 @@ class ComplementNb(MultinomialNb):
     """A label wins where the other labels' documents fit worst (Rennie et al., 2003). No priors."""
 
     ladders: ClassVar[Mapping[str, Ladder]] = {
-        "alpha": _NaiveBayes.ladders["alpha"]._replace(start=0.1)
+        "alpha": NaiveBayes.ladders["alpha"]._replace(start=0.1)
     }
 
-    def fit_joint(self, problem: Problem) -> LinearModel:
-        if not problem.exclusive:  # a label and the rest are then each other's complements
-            return replace(super().fit_joint(problem), bias=np.log(problem.emphasis))
-        table, counts, statistics = _counted(problem)
-        np.subtract(problem.term_totals[1], counts, out=counts)
-        self._log_likelihood(counts, statistics["documents"])
+    def _joint(self, counted: "_Counts") -> LinearModel:
+        if counted.totals is not None:  # a label and the rest are then each other's complements
+            return replace(super()._joint(counted), bias=np.log(counted.emphasis))
+        counts, statistics = counted.table[: counted.terms], counted.statistics()
+        np.subtract(np.einsum("tl->t", counts)[:, None], counts, out=counts)
+        self._log_likelihood(counts, counted.documents)
         np.negative(counts, out=counts)
-        return LinearModel(table, np.zeros(problem.labels.width), statistics=statistics)
+        return LinearModel(counted.table, np.zeros(len(counted.documents)), statistics=statistics)
 
 
-def _counted(problem: Problem) -> tuple[Array, Array, dict[str, Array]]:
-    """A table of weights, the counts[term, label] that fill it, and what later learning needs."""
-    terms, labels = problem.matrix.width, problem.labels.width
-    table = weight_table(terms, labels, np.float64)
-    counts = problem.term_sums(range(labels), table[:terms])
-    return table, counts, {"term_counts": _compact(counts), "documents": problem.label_weights()}
+class _Counts(NamedTuple):
+    table: Array  # for the weights. Its first rows hold the counts by [term, label]
+    terms: int
+    documents: Array  # of each label
+    emphasis: Array
+    # With several labels a document, the sums over all documents are not those over the labels.
+    totals: Array | None = None
+    total: float = 0
+
+    @classmethod
+    def of(cls, problem: Problem) -> "_Counts":
+        terms, labels = problem.matrix.width, problem.labels.width
+        table = weight_table(terms, labels, np.float64)
+        problem.term_sums(range(labels), table[:terms])
+        counts = cls(table, terms, problem.label_weights(), problem.emphasis)
+        if problem.exclusive:
+            return counts
+        return counts._replace(totals=problem.term_totals[1], total=problem.row_weights.sum())
+
+    def statistics(self) -> dict[str, Array]:
+        """What later learning needs."""
+        own = {"term_counts": _compact(self.table[: self.terms]), "documents": self.documents}
+        if self.totals is None:
+            return own
+        return own | {"term_totals": _compact(self.totals), "all_documents": np.array([self.total])}
 
 
 def _compact(counts: Array) -> Array:

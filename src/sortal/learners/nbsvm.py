@@ -1,6 +1,6 @@
 """An SVM on terms scaled by their naive Bayes log-count ratios (Wang and Manning, 2012)."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.options import number
+from sortal.base.sparse import Rows
 from sortal.learners.dual import fit_dual
 from sortal.learners.learner import Ladder, Problem
 from sortal.learners.linear import LinearModel
@@ -54,6 +55,22 @@ class NbSvm(Svm):
             self._to_factors(factors, totals, energies, (own + 1) / (sizes.sum() + 2))
 
         return fit_dual(problem, self.c, scaling=scaling)
+
+    def scales_for(
+        self, problem: Problem, new_rows: int, tallies: Rows, sizes: Array
+    ) -> Callable[[range, Array], Array | float]:
+        new = problem.take(np.arange(new_rows))
+        totals = (new.term_totals[0] + tallies.row_sums()[:, None]).astype(np.float32)
+        energies = problem.term_totals[2].astype(np.float32)
+        documents = sizes + new.label_weights()
+        shares = (documents + 1) / (max(documents.sum(), documents.max() + 1) + 2)
+
+        def scales(labels: range, old: Array) -> Array:
+            counts = new.term_sums(labels, old.copy(), power=0)
+            self._to_factors(counts, totals, energies, shares[labels.start : labels.stop])
+            return counts
+
+        return scales
 
     def _to_factors(self, counts: Array, totals: Array, energies: Array, shares: Array) -> None:
         """Overwrite counts[term, lane] with the squared scales."""

@@ -1,10 +1,13 @@
 """The linear support vector machine, one label against the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
+from sortal.base.arrays import Array
 from sortal.base.options import number
+from sortal.base.sparse import Rows
+from sortal.learners.descent import HINGE
 from sortal.learners.dual import fit_dual
 from sortal.learners.learner import Ladder, Learner, Problem
 from sortal.learners.linear import LinearModel
@@ -15,6 +18,9 @@ class Svm(Learner):
     """Minimises |w|² / 2 + c Σ max(0, 1 - y w·x)²."""
 
     c: float = 1.0
+    loss: ClassVar[int] = HINGE
+    sure_margin: ClassVar[float] = 1  # beyond which a row pulls no more, or hardly
+    learns_more: ClassVar[bool] = True
     ladders: ClassVar[Mapping[str, Ladder]] = {
         "c": Ladder((0.03, 0.1, 0.25, 0.6, 1.5, 4.0, 10.0), 0.6)
     }
@@ -23,4 +29,10 @@ class Svm(Learner):
         vars(self)["c"] = number("c", self.c, 1e-6, 1e6)
 
     def fit(self, problem: Problem) -> LinearModel:
-        return fit_dual(problem, self.c)
+        return fit_dual(problem, self.c, self.loss)
+
+    def scales_for(
+        self, problem: Problem, new_rows: int, tallies: Rows, sizes: Array
+    ) -> Callable[[range, Array], Array | float]:
+        """For an `Update`: the terms' squared scales, from some labels and their old tallies."""
+        return lambda labels, old: 1.0

@@ -20,7 +20,7 @@ class Answers:
 
     @classmethod
     def join(cls, pieces: Sequence["Answers"]) -> "Answers":
-        labels = Rows.stacked_ones([piece.labels for piece in pieces], pieces[0].labels.width)
+        labels = Rows.stacked([piece.labels for piece in pieces])
         rest = zip(*((piece.best, piece.confidence, piece.sure) for piece in pieces), strict=True)
         return cls(labels, *map(np.concatenate, rest))
 

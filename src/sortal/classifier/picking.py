@@ -1,0 +1,48 @@
+"""The documents most worth labelling next: those the model doubts, and unlike each other."""
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.classifier.model import Model
+from sortal.corpus.documents import Documents
+from sortal.decide.decider import EMPTY, UNKNOWN
+from sortal.index.counted import CountedCorpus
+from sortal.index.vectorizer import Vectorizer
+
+_CANDIDATES_EACH = 10
+
+
+def pick(model: Model, documents: Documents, count: int, threads: int | None) -> list[int]:
+    """Positions, the worthiest first. Blank documents and copies are never picked."""
+    doubts = np.concatenate(
+        model.in_chunks(lambda chunk: _doubts(model, chunk), documents, threads)
+    )
+    originals = CountedCorpus(documents, threads).originals
+    eligible = np.flatnonzero((doubts >= 0) & (originals == np.arange(len(documents))))
+    rows = eligible[np.argsort(-doubts[eligible], kind="stable")][: _CANDIDATES_EACH * count]
+    if not len(rows):
+        return []
+    # By their own terms, since what the model has never seen makes them alike too.
+    vectorizer = Vectorizer(punctuation=True, threads=threads)
+    vectors = vectorizer.fit_transform(documents.take(rows))
+    by_term, worth = vectors.T.tocsr(), doubts[rows] + 1e-9
+    likeness, picked = np.zeros(len(rows)), list[int]()
+    for _ in range(min(count, len(rows))):
+        picked.append(best := int(np.argmax(worth * (1 - likeness))))
+        likeness = np.maximum(likeness, (vectors[best] @ by_term).toarray()[0].clip(max=1))
+        likeness[best] = 2
+    places: list[int] = rows[picked].tolist()
+    return places
+
+
+def _doubts(model: Model, documents: Documents) -> Array:
+    """From 0 to 1: how nearly another answer was given. A blank document has -1."""
+    chances, _, _, unsure = model.decide(documents)
+    if (thresholds := model.decider.thresholds) is not None:
+        doubts = np.minimum(chances / thresholds, (1 - chances) / (1 - thresholds).clip(1e-9)).max(
+            axis=1
+        )
+    else:
+        ranked = -np.sort(-np.pad(chances, ((0, 0), (0, 1))), axis=1)
+        doubts = 1 - ranked[:, model.decider.count - 1] + ranked[:, model.decider.count]
+    return np.where(unsure == EMPTY, -1, np.where(unsure == UNKNOWN, 1, doubts))

@@ -1,0 +1,73 @@
+"""Weights moved as little as will fit new documents, while stand-ins hold the old ones' places."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sortal.base.arrays import Array
+from sortal.base.sparse import Rows, renumbering
+from sortal.classifier.memory import stand_ins
+from sortal.classifier.model import Model
+from sortal.corpus.documents import Documents
+from sortal.index.counting import map_chunks
+from sortal.learners.learner import Problem
+from sortal.learners.linear import LinearModel
+from sortal.learners.svm import Svm
+from sortal.learners.updating import Update
+
+_STAND_INS_EACH, _FEWEST_STAND_INS, _FOR_NEW_LABELS, _MOST_STAND_INS = 10, 50, 3000, 30_000
+_HEAVIEST_STAND_IN = 3
+# So few documents are corrections, and are pressed until the model gets them right.
+_CORRECTIONS, _MOST_PRESSES = 20, 12
+
+
+def rehearsed(
+    model: Model, learner: Svm, problem: Problem, documents: Documents, tallies: Rows, sizes: Array
+) -> Model:
+    """The model has room for the new terms and labels. `tallies` and `sizes` are from before."""
+    count, fresh, threads = len(documents), sizes == 0, problem.threads
+    known = model.summary.documents - count
+    wanted = _STAND_INS_EACH * count + (_FOR_NEW_LABELS if fresh.any() else _FEWEST_STAND_INS)
+    wanted = min(wanted, max(2 * known, _FEWEST_STAND_INS), _MOST_STAND_INS)
+    random = np.random.default_rng([problem.seed, known])
+    others, labels = stand_ins(model.index, tallies, sizes, wanted, random)
+    pieces = map_chunks(model.index.transform, others, model.index.usable_threads(threads))
+    matrix = Rows.stacked([problem.matrix, *pieces])
+    weights = np.full(len(others), min(known / max(len(others), 1), _HEAVIEST_STAND_IN))
+    truths = [problem.labels, Rows.of_ones(np.ones(len(others), int), labels, len(sizes))]
+    whole = replace(
+        problem, labels=Rows.stacked(truths), row_weights=np.append(problem.row_weights, weights)
+    )
+    margins = total = model.scorer.margins(matrix)
+    vectors, unit, shift = np.empty((matrix.height, 0), np.float32), 1.0, 0.0
+    if meaning := model.meaning:  # whose margins are brought to the scale of the words' own
+        vectors = np.concatenate(
+            [meaning.encoder.embed(own, threads) for own in (documents, others)]
+        )
+        total = margins + meaning.margins(vectors)
+        old = np.s_[:, ~fresh]
+        unit = max(float(total[old].std() / max(margins[old].std(), 1e-9)), 1)
+        shift = total[old].mean() - unit * margins[old].mean()
+    start = -learner.sure_margin * unit + shift  # for a label that has no weights yet
+    total[:, fresh] = start
+
+    terms = np.flatnonzero(used := matrix.column_counts() > 0)
+    whole = replace(whole, matrix=matrix.project(renumbering(used), len(terms)))
+    update = Update(
+        learner, whole, vectors, count, tallies.take(terms), sizes, count <= _CORRECTIONS
+    )
+    truth = problem.labels.to_mask()
+    for presses in range(_MOST_PRESSES if count <= _CORRECTIONS else 1):
+        change, dense = (each.times(unit) for each in update.solve((total - shift) / unit, presses))
+        moved = total[:count] + change.margins(update.problem.matrix.take(slice(count)))
+        moved += dense.margins(Rows.of_dense(vectors[:count]))
+        decisions = model.decider.decide(moved, np.zeros(count, np.int64))
+        if np.array_equal(decisions.assigned, truth):
+            break
+    assert isinstance(model.scorer, LinearModel)
+    bias = change.bias if change.mirrored else change.bias + start * fresh
+    scorer = model.scorer.plus(terms, replace(change, bias=bias))
+    if meaning:
+        every = np.arange(vectors.shape[1])
+        meaning = replace(meaning, scorer=meaning.scorer.plus(every, dense.unmirrored()))
+    return replace(model, scorer=scorer, meaning=meaning)

@@ -1,0 +1,54 @@
+"""`sortal pick`."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from sortal.base.files import atomic_write
+from sortal.base.wording import plural
+from sortal.cli import options
+from sortal.cli.terminal import note, print_json
+
+
+def pick(
+    context: Context,
+    model: options.ModelPath,
+    data: Annotated[Path, Argument(metavar="DATA", help="Documents without labels.")],
+    count: Annotated[int, Option("--count", "-n", metavar="N", min=1, help="How many.")] = 50,
+    output: options.PredictionsPath = None,
+    format: options.PredictionsFormat = None,
+    json: options.Json = False,
+    text: options.Text = None,
+    id: options.Id = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    embed: options.EncoderPlace = None,
+    threads: options.Threads = None,
+) -> None:
+    """Pick the documents most worth labelling next.
+
+    \b
+    Example:
+      sortal pick tickets.sortal inbox.csv -n 50 -o to-label.xlsx
+    """
+    from sortal.cli.predictions import Batch, write_predictions
+
+    format = options.predictions_format(format, output)
+    if output:
+        options.check_output(output, model, data)
+    classifier = options.load_model(model, context)
+    corpus = options.read_unlabelled(data, context, classifier)
+    rows = classifier.pick(corpus.fields, count)
+    picked = Batch(corpus.id_series[rows].to_list(), corpus.fields[rows], corpus.frame[rows])
+    if output or not json:
+        with atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file:
+            write_predictions(classifier, [picked], file, format, top=3, explain=False)
+    if json:
+        results = zip(picked.ids, classifier.categorize_all(picked.texts), strict=True)
+        print_json([{"id": name} | result.to_dict() for name, result in results])
+    if output or len(rows) < count:
+        where = f", and wrote them to {output}" * bool(output)
+        note(f"Picked {len(rows):,} of {plural(len(corpus), 'document')}{where}.")
