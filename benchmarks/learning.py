@@ -2,8 +2,10 @@
 
 import argparse
 import logging
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from copy import copy
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean, median
 
@@ -16,7 +18,7 @@ from benchmarks.measure import fastest, timed
 from benchmarks.tables import print_table
 
 SHOTS, NEW_LABEL_SHARE = 10, 0.13
-FIRST_LABELLED, PICKED, BUDGET = 100, 50, 3000
+PICKED, BUDGET = 100, 3000
 
 
 def part(split: Split, rows) -> Split:
@@ -160,20 +162,29 @@ def corrections(classifier: sortal.Classifier, test: Split) -> None:
     )
 
 
+def picked_curve(train: Split, test: Split, options: dict, seed: int) -> tuple[float, dict]:
+    """What random labels give in the end, and what picked ones give on the way."""
+    logging.disable()  # the first models lack some labels
+
+    def trained(rows) -> sortal.Classifier:
+        return sortal.Classifier(threads=1, **options).fit(*part(train, rows))
+
+    order = np.random.default_rng(seed).permutation(len(train.texts))
+    known, pool, curve = order[:PICKED], order[PICKED:], {}
+    while len(known) <= 0.85 * BUDGET:
+        classifier = trained(known)
+        curve[len(known)] = classifier.score(*test)
+        picked = classifier.pick(part(train, pool).texts, PICKED)
+        known, pool = np.append(known, pool[picked]), np.delete(pool, picked)
+    return trained(order[:BUDGET]).score(*test), curve
+
+
 def pick(train: Split, test: Split, options: dict) -> None:
     """Mean curves, and where the picked one first reaches the random one's end."""
-    goals, curves = [], []
-    logging.disable()  # the first models lack some labels
-    for seed in range(5):
-        order = np.random.default_rng(seed).permutation(len(train.texts))
-        goals.append(sortal.Classifier(**options).fit(*part(train, order[:BUDGET])).score(*test))
-        known, pool, curve = order[:FIRST_LABELLED], order[FIRST_LABELLED:], {}
-        while len(known) <= 0.85 * BUDGET:
-            classifier = sortal.Classifier(**options).fit(*part(train, known))
-            curve[len(known)] = classifier.score(*test)
-            picked = classifier.pick(part(train, pool).texts, PICKED)
-            known, pool = np.append(known, pool[picked]), np.delete(pool, picked)
-        curves.append(curve)
+    with ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
+        goals, curves = zip(
+            *pool.map(partial(picked_curve, train, test, options), range(5)), strict=True
+        )
     means = {size: mean(curve[size] for curve in curves) for size in curves[0]}
     print(f"{BUDGET:,} random labels give {mean(goals):.2%}.")
     if size := next((size for size, score in means.items() if score >= mean(goals)), None):

@@ -151,9 +151,7 @@ def test_pick_takes_doubtful_documents_unlike_each_other(model):
     texts = ["", sure, torn, torn.upper(), f"{torn} refund", "qqq zzz", "app invoice courier"]
     picked = sortal.load(model).pick(texts, 10)
     assert sorted(picked) == [1, 2, 4, 5, 6]
-    assert picked[0] == 5
-    assert 1 not in picked[:3]
-    assert not {2, 4} <= set(picked[:3])
+    assert (picked[0] in (2, 4), picked[1] in (2, 4), 1 in picked[:3]) == (True, False, False)
 
 
 @pytest.mark.parametrize("multilabel", [False, True])

@@ -1,4 +1,4 @@
-"""The documents most worth labelling next: those the model doubts, and unlike each other."""
+"""The documents most worth labelling next: in doubt, typical, and unlike each other."""
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from sortal.corpus.documents import Documents
 from sortal.decide.decider import EMPTY, UNKNOWN
 from sortal.index.counted import CountedCorpus
 from sortal.index.vectorizer import Vectorizer
+from sortal.learners.nearest import nearest
 
-_CANDIDATES_EACH = 10
+_CANDIDATES_EACH, _MOST_SAMPLED, _NEIGHBOURS = 10, 10_000, 20
 
 
 def pick(model: Model, documents: Documents, count: int, threads: int | None) -> list[int]:
@@ -22,10 +23,16 @@ def pick(model: Model, documents: Documents, count: int, threads: int | None) ->
     rows = eligible[np.argsort(-doubts[eligible], kind="stable")][: _CANDIDATES_EACH * count]
     if not len(rows):
         return []
+    sample = eligible[:: -(-len(eligible) // _MOST_SAMPLED)]
     # By their own terms, since what the model has never seen makes them alike too.
     vectorizer = Vectorizer(punctuation=True, threads=threads)
-    vectors = vectorizer.fit_transform(documents.take(rows))
-    by_term, worth = vectors.T.tocsr(), doubts[rows] + 1e-9
+    both = vectorizer.fit_rows(documents.take(np.append(rows, sample)))
+    own, others = both.take(slice(len(rows))).packed(), both.take(slice(len(rows), None))
+    _, similarities = nearest(own, others.transposed(), None, _NEIGHBOURS, (rows, sample))
+    # A label for an oddity would help with no other document.
+    worth = (doubts[rows] + 1e-9) * np.sqrt(similarities.mean(axis=1) + 0.01)
+    vectors = own.to_scipy()
+    by_term = vectors.T.tocsr()
     likeness, picked = np.zeros(len(rows)), list[int]()
     for _ in range(min(count, len(rows))):
         picked.append(best := int(np.argmax(worth * (1 - likeness))))
