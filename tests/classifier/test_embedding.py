@@ -163,7 +163,7 @@ def test_nothing_is_downloaded_unless_asked(run, hub, write):
     assert downloads == []
     assert run("predict", "a.sortal", "--embed", stdin=b"fog").lines[0]["labels"] == ["weather"]
     assert set(downloads) == {"abc123"}
-    assert "no encoder other/model" in run("train", data, "--embed", "other/model").err
+    assert "get the encoder other/model" in run("train", data, "--embed", "other/model").err
 
 
 def test_a_moved_or_changed_encoder(folder, tmp_path):
@@ -172,6 +172,8 @@ def test_a_moved_or_changed_encoder(folder, tmp_path):
     with pytest.raises(ModelFileError, match=r"needs the encoder .*encoder.*--embed FOLDER"):
         sortal.load(path)
     assert sortal.load(path, embed=moved).score(*columns(UNSEEN)) == 1
+    sortal.load(path, embed=moved).save(path)
+    assert sortal.load(path).score(*columns(UNSEEN)) == 1
     tokenizer = moved / "tokenizer.json"
     tokenizer.write_text(json.dumps(json.loads(tokenizer.read_text()), indent=7))
     with pytest.raises(ModelFileError, match="differ from the encoder"):

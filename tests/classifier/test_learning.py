@@ -161,3 +161,31 @@ def test_picked_documents_are_those_that_the_model_gets_wrong(topics, multilabel
     rows = classifier.pick(texts, 100)
     picked = classifier.score([texts[row] for row in rows], [labels[row] for row in rows])
     assert picked < classifier.score(texts, labels) - 0.1
+
+
+def test_a_correction_that_cannot_be_learned_does_no_harm(tickets, caplog):
+    classifier = Classifier(min_df=2, char_ngrams=0).fit(tickets.texts[:200], tickets.labels[:200])
+    before = classifier.predict(tickets.texts[200:])
+    classifier.learn(["Kündigung"], ["returns"])
+    assert np.sum(classifier.predict(tickets.texts[200:]) != before) <= 1
+    assert "still gets some of these wrong" in caplog.text
+
+
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_forgetting_is_exact_with_any_weights(tickets, alpha):
+    classifier = Classifier("multinomial-nb", tune=False, alpha=alpha, class_weight={"bug": 3})
+    classifier.fit(tickets.texts[:100], tickets.labels[:100], [0.3] * 100)
+    before, more = (
+        classifier.predict_proba(tickets.texts),
+        cut((tickets.texts, tickets.labels), slice(95, 105)),
+    )
+    weights = np.geomspace(0.1, 1e5, 10)
+    after = classifier.learn(*more, weights).forget(*more, weights).predict_proba(tickets.texts)
+    assert after == pytest.approx(before, abs=1e-7)
+
+
+@pytest.mark.parametrize(("known", "given"), [([True, False], ["1", "0"]), ([1, 7], ["01", "07"])])
+def test_numbers_written_as_text_are_the_models_labels(known, given):
+    classifier = Classifier().fit(["red", "blue"], known).learn(["pink", "navy"], given)
+    assert classifier.classes_.tolist() == sorted(known)
+    assert classifier.predict(["pink", "navy"]).tolist() == known

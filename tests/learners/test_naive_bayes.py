@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from sortal import Classifier, OptionError
-from sortal.learners.naive_bayes import _NaiveBayes
+from sortal.learners.naive_bayes import NaiveBayes
 
 CHINA = (
     ["Chinese Beijing Chinese", "Chinese Chinese Shanghai", "Chinese Macao", "Tokyo Japan Chinese"],
@@ -31,7 +31,7 @@ def joints(classifier, text):
 @pytest.fixture
 def uncentred(monkeypatch):
     """Margins are then the log joints themselves, and not their differences alone."""
-    monkeypatch.setattr(_NaiveBayes, "fit", _NaiveBayes.fit_joint)
+    monkeypatch.setattr(NaiveBayes, "fit", NaiveBayes.fit_joint)
 
 
 @pytest.mark.usefixtures("uncentred")

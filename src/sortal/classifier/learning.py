@@ -1,5 +1,6 @@
 """A model that has learned more documents, or forgotten some, without the rest at hand."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from sortal.classifier.memory import receipts, tallied
 from sortal.classifier.model import Model
 from sortal.classifier.rehearsal import rehearsed
 from sortal.classifier.training_set import class_weights
-from sortal.corpus.labels import Labels
+from sortal.corpus.labels import Label, Labels, numbers_of
 from sortal.decide.independent import IndependentCalibration
 from sortal.decide.policy import HeldOut, Policy
 from sortal.index.counted import CountedCorpus, CountedPart
@@ -91,7 +92,7 @@ def _recalibrated(
         pieces = taught.in_chunks(taught.judge, data.documents.take(held), threads)
         margins[held], unsure[held] = map(np.concatenate, zip(*pieces, strict=True))
     priors = np.clip(after.summary.label_counts, 0.5, None) / after.summary.documents
-    by_label = class_weights(options.get("class_weight"), labels.names, priors, multilabel=False)
+    by_label = _class_weights(before, labels.names, priors, multilabel=False)
     truth, multilabel = labels.matrix.to_mask(), after.decider.multilabel
     emphasis = np.ones(len(truth)) if multilabel else by_label[truth.argmax(axis=1)]
     held_out = HeldOut(margins, unsure, truth, data.weights, emphasis)
@@ -121,6 +122,11 @@ def _learner(model: Model) -> Learner:
 
 def _in_models_terms(model: Model, data: Labelled) -> Labels:
     """The labels under the model's names, with any new ones in their places among those."""
+    if data.labels.form == "matrix" and data.labels.matrix.width < len(model.labels):
+        raise InputError(
+            f"The label matrix has {data.labels.matrix.width} columns, and the model has "
+            f"{len(model.labels)} labels. Give a column for each."
+        )
     truth, names = data.numbered_as(model.labels, model.decider.multilabel)
     if model.form == "matrix" and data.labels.form != "matrix" and len(names) > len(model.labels):
         raise InputError("The model's labels are the columns of a matrix. Give new ones as such.")
@@ -128,15 +134,18 @@ def _in_models_terms(model: Model, data: Labelled) -> Labels:
         names = _as_numbers(names, len(model.labels))
     if len(names) > limits.LABELS:
         raise InputError(f"That makes {len(names):,} labels, and the limit is {limits.LABELS:,}.")
-    ordered = names if model.form == "matrix" else sorted(names)
+    distinct = list(dict.fromkeys(names))  # "07" is 7, and "1" is True
+    ordered = distinct if model.form == "matrix" else sorted(distinct)
     places = {name: place for place, name in enumerate(ordered)}
     targets = np.array([places[name] for name in names], np.int32)
-    return Labels(ordered, truth.project(targets, len(names)), model.form)
+    return Labels(ordered, truth.project(targets, len(ordered)), model.form)
 
 
 def _as_numbers(names: list[Any], known: int) -> list[Any]:
     """A file gives as text what is a new whole number to a model of such labels."""
-    if isinstance(names[0], str) or not all(name.isdecimal() for name in names[known:]):
+    if isinstance(names[0], str) or not all(
+        name.removeprefix("-").isdecimal() for name in names[known:]
+    ):
         raise InputError("The new labels and the model's mix text and numbers. Make them alike.")
     return [*names[:known], *map(int, names[known:])]
 
@@ -202,7 +211,7 @@ def _problem(
     labels, options, multilabel = data.labels, model.summary.options, model.decider.multilabel
     pieces = map_chunks(index.transform, data.documents, index.usable_threads(threads))
     priors = sizes.clip(0.5) / max(model.summary.documents + len(labels), 1)
-    by_label = class_weights(options.get("class_weight"), labels.names, priors, multilabel)
+    by_label = _class_weights(model, labels.names, priors, multilabel)
     weights = data.weights / model.summary.weight_unit
     if not multilabel:
         weights, by_label = weights * by_label[labels.matrix.coordinates()[1]], np.ones(len(sizes))
@@ -210,6 +219,15 @@ def _problem(
     return Problem(
         Rows.stacked(pieces), labels.matrix, not multilabel, weights, by_label, seed, threads
     )
+
+
+def _class_weights(model: Model, names: list[Label], priors: Array, multilabel: bool) -> Array:
+    option = model.summary.options["class_weight"]
+    if isinstance(option, Mapping):  # which may name a label that has been forgotten
+        option = {
+            name: weight for name, weight in option.items() if numbers_of([name], names) != [None]
+        }
+    return class_weights(option, names, priors, multilabel)
 
 
 def _with_labels(after: Model, before: Model, origins: Array) -> Model:

@@ -1,5 +1,6 @@
 """Weights moved as little as will fit new documents, while stand-ins hold the old ones' places."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from sortal.classifier.memory import stand_ins
 from sortal.classifier.model import Model
 from sortal.corpus.documents import Documents
 from sortal.index.counting import map_chunks
+from sortal.index.evidence import has_evidence
 from sortal.learners.learner import Problem
 from sortal.learners.linear import LinearModel
 from sortal.learners.svm import Svm
@@ -34,9 +36,12 @@ def rehearsed(
     pieces = map_chunks(model.index.transform, others, model.index.usable_threads(threads))
     matrix = Rows.stacked([problem.matrix, *pieces])
     weights = np.full(len(others), min(known / max(len(others), 1), _HEAVIEST_STAND_IN))
+    # A document without a term could be fitted only by moving all the others.
+    evident = has_evidence(problem.matrix, model.index.evidence) | bool(model.meaning)
+    own_weights = problem.row_weights * np.where(evident, 1, 1e-12)
     truths = [problem.labels, Rows.of_ones(np.ones(len(others), int), labels, len(sizes))]
     whole = replace(
-        problem, labels=Rows.stacked(truths), row_weights=np.append(problem.row_weights, weights)
+        problem, labels=Rows.stacked(truths), row_weights=np.append(own_weights, weights)
     )
     margins = total = model.scorer.margins(matrix)
     vectors, unit, shift = np.empty((matrix.height, 0), np.float32), 1.0, 0.0
@@ -56,14 +61,24 @@ def rehearsed(
     update = Update(
         learner, whole, vectors, count, tallies.take(terms), sizes, count <= _CORRECTIONS
     )
-    truth = problem.labels.to_mask()
+    truth, solutions = problem.labels.to_mask(), []
     for presses in range(_MOST_PRESSES if count <= _CORRECTIONS else 1):
         change, dense = (each.times(unit) for each in update.solve((total - shift) / unit, presses))
+        solutions.append((change, dense))
         moved = total[:count] + change.margins(update.problem.matrix.take(slice(count)))
         moved += dense.margins(Rows.of_dense(vectors[:count]))
-        decisions = model.decider.decide(moved, np.zeros(count, np.int64))
-        if np.array_equal(decisions.assigned, truth):
+        right = (model.decider.decide(moved, np.zeros(count, np.int64)).assigned == truth).all(
+            axis=1
+        )
+        if right[evident].all():
             break
+    else:  # they contradict each other, and pressing has only done harm
+        change, dense = solutions[0]
+    if count <= _CORRECTIONS and not (right & evident).all():
+        logging.getLogger("sortal").warning(
+            "The model still gets some of these wrong: they have no term that it may learn, or "
+            "they contradict each other."
+        )
     assert isinstance(model.scorer, LinearModel)
     bias = change.bias if change.mirrored else change.bias + start * fresh
     scorer = model.scorer.plus(terms, replace(change, bias=bias))

@@ -126,6 +126,12 @@ def plain_model(
     rehearses = options["tune"] and blend.main.learns_more and recipe.keeps_plain_terms
     rehearses = rehearses and options["max_size"] is None
     features, scorer = learned(training, recipe, options, last and not rehearses)
+    if proofs is None and isinstance(scorer, LinearModel):  # only forgetting needs every digit
+        sums = scorer.statistics.items()
+        rounded = {
+            k: v.astype(np.float32) if v.ndim > 1 and v.dtype == float else v for k, v in sums
+        }
+        scorer = replace(scorer, statistics=rounded)
     if rehearses:
         tallies = tallied(features.matrix(spent=last), labels.matrix)
     summary = Summary(

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from sortal.base.errors import ModelFileError
 from sortal.base.files import locked
 from sortal.base.wording import plural, printable
 from sortal.cli import learning, options
@@ -50,6 +51,8 @@ def forget(context: Context, model: options.ModelPath, data: options.LabelledPat
 
 def _change(verb: str, done: str, context: Context, model: Path, data: Path) -> None:
     output = Path(context.params["output"] or model)
+    if not model.is_file():
+        raise ModelFileError(f"There is no model {model}. `sortal train` makes one.")
     options.check_model_output(output, data)
     with locked(output):
         classifier = options.load_model(model, context)

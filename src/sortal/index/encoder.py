@@ -55,16 +55,18 @@ class Encoder:
         wanted = f"{self.name} at {self.revision[:10]}" if self.revision else self.name
         if not graph or not tokenizer:
             fetch = "--embed to download it, or " * (not embed and bool(self.revision))
+            where = f"to be had from {name}" if embed else "on this machine"
             raise ModelFileError(
-                f"The model needs the encoder {wanted}, and its {self.graph} is not "
-                f"{f'in {name}' if embed else 'on this machine'}. Give {fetch}--embed FOLDER."
+                f"The model needs the encoder {wanted}, and its {self.graph} is not {where}. "
+                f"Give {fetch}--embed FOLDER."
             )
         if _checksum(graph, tokenizer) != self.checksum:
             raise ModelFileError(
                 f"The files of {name} differ from the encoder that the model was trained with, "
                 f"{wanted}. Give --embed FOLDER with that one, or train again."
             )
-        return LocatedEncoder(self, graph, tokenizer)
+        moved = not self.revision and files.is_folder  # if it is saved again, it has this folder
+        return LocatedEncoder(replace(self, name=files.place) if moved else self, graph, tokenizer)
 
 
 def find_encoder(embed: bool | str) -> "LocatedEncoder":
@@ -73,17 +75,16 @@ def find_encoder(embed: bool | str) -> "LocatedEncoder":
     files = EncoderFiles(USUAL_ENCODER if embed is True else str(embed), download=True)
     if not (tokenizer := files.find(_TOKENIZER)):
         raise OptionError(
-            f"There is no encoder {files.name}: it is not a folder with a {_TOKENIZER}, nor a "
-            "model that the Hugging Face Hub would serve. Check the name and the network."
+            f"Cannot get the encoder {files.name}: it is not a folder with a {_TOKENIZER}, and the "
+            "Hugging Face Hub did not serve it. Check the name, the network and HF_HUB_OFFLINE."
         )
     files = replace(files, revision=files.revision_of(tokenizer))
     if not (found := files.first(GRAPHS)):
         raise OptionError(
             f"{files.name} has no onnx/model.onnx. Name an ONNX export, such as {USUAL_ENCODER}."
         )
-    name = str(Path(files.name).expanduser().resolve()) if files.is_folder else files.name
     checksum = _checksum(found[1], tokenizer)
-    encoder = Encoder(name, files.revision, found[0], checksum, *_habits(files))
+    encoder = Encoder(files.place, files.revision, found[0], checksum, *_habits(files))
     return LocatedEncoder(encoder, found[1], tokenizer)
 
 

@@ -19,6 +19,10 @@ class EncoderFiles:
     def is_folder(self) -> bool:
         return Path(self.name).expanduser().is_dir()
 
+    @property
+    def place(self) -> str:
+        return str(Path(self.name).expanduser().resolve()) if self.is_folder else self.name
+
     def find(self, file: str) -> Path | None:
         if self.is_folder:
             return path if (path := Path(self.name, file).expanduser()).is_file() else None

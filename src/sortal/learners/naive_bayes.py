@@ -55,7 +55,10 @@ class NaiveBayes(Learner):
 
         def summed(name: str, change: Array, columns: Array, chosen: Array) -> Array:
             old = np.pad(model.statistics[name], ((0, 1), (0, 1)))[:, columns]
-            total = old[terms] + change if sign > 0 else (old[:-1] - change)[terms]
+            if sign > 0:
+                total = old[terms] + change
+            else:  # what rounding leaves of a count that is gone would pass for evidence
+                total = np.where(old[:-1] - change > 1e-12 * change, old[:-1] - change, 0)[terms]
             return np.asarray(total[:, chosen].clip(0), float)
 
         change = problem.term_sums(
@@ -174,9 +177,9 @@ class _Counts(NamedTuple):
 
 
 def _compact(counts: Array) -> Array:
-    """A copy: whole counts in the smallest type that holds them, and others as float32."""
+    """A copy: whole counts in the smallest type that holds them, and others as they are."""
     whole = counts.astype(np.min_scalar_type(int(min(counts.max(initial=0), 2**53))))
-    return whole if np.array_equal(whole, counts) else counts.astype(np.float32)
+    return whole if np.array_equal(whole, counts) else counts.copy()
 
 
 def _log(values: Array, out: Array | None = None) -> Array:
