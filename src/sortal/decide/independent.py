@@ -20,6 +20,7 @@ COEFFICIENTS = 6
 
 _HARD_CELLS = 60_000  # every positive, and this many of the highest negatives, count one by one
 _EASY_CELLS = 30_000  # this many stand for the rest
+_LOWEST_ODDS = 700  # against, as a logarithm, beyond which a float overflows
 _SHARED_RIDGE = 0.1
 _LABEL_RIDGE = np.array([10.0, 5.0, 1.5])
 
@@ -33,7 +34,17 @@ class IndependentCalibration:
         return cls(np.tile(np.eye(COEFFICIENTS)[0], (labels, 1)))
 
     def probabilities(self, margins: Array) -> Array:
-        return _calibrate(margins, self.coefficients)
+        """In NumPy, whose exponentials are vector instructions, as a kernel's are not."""
+        own, prominence, rivalry, constant, usual, precision = self.coefficients.T.copy()
+        against = -constant - own * margins
+        if rivalry.any():
+            against -= rivalry * _rivals(margins)
+        if prominence.any():
+            against -= prominence * np.arcsinh((margins - usual) * precision)
+        np.exp(np.minimum(against, _LOWEST_ODDS, out=against), out=against)
+        against += 1
+        chances: Array = np.reciprocal(against, out=against)
+        return chances
 
     @classmethod
     def fit(
@@ -101,17 +112,3 @@ def _rivals(margins: Array) -> Array:
         for label in range(labels):
             rivals[row, label] = second if margins[row, label] == best else best
     return rivals
-
-
-@kernel
-def _calibrate(margins: Array, coefficients: Array) -> Array:
-    chances = _rivals(margins)
-    for row in range(len(margins)):
-        for label in range(len(coefficients)):
-            own, by = margins[row, label], coefficients[label]
-            odds = by[0] * own + by[2] * chances[row, label] + by[3]
-            if by[1]:
-                excess = (own - by[4]) * by[5]  # arcsinh, written out, takes half the time
-                odds += by[1] * np.sign(excess) * np.log(abs(excess) + np.sqrt(excess * excess + 1))
-            chances[row, label] = 1 / (1 + np.exp(-odds))
-    return chances

@@ -59,7 +59,7 @@ class Index:
             terms, vocabulary = block.terms, block.vocabulary
             if tokenizes:
                 tokens = terms.tokens(documents)
-            offsets, hashes, values, _ = tally(tokens, self.fields, terms)
+            offsets, hashes, values, _ = tally(tokens, self.fields, terms, spelled=False)
             # Unknown terms keep their entries, since a document's length may count them.
             counts.append(Rows(offsets[:-1], offsets[1:], vocabulary.find(hashes), values, 0))
             weighers.append(block.weigher)

@@ -20,14 +20,20 @@ class Tally(NamedTuple):
     spellings: Spans
 
 
-def tally(tokens: Tokens, fields: tuple[str, ...], terms: Terms, distinct: bool = True) -> Tally:
+def tally(
+    tokens: Tokens,
+    fields: tuple[str, ...],
+    terms: Terms,
+    distinct: bool = True,
+    spelled: bool = True,
+) -> Tally:
     """Count each document's n-grams, times their fields' weights. None reaches across two fields.
 
-    Without `distinct`, every occurrence is an entry of its own.
+    Without `distinct`, every occurrence is an entry of its own. Only `spelled` ones have spellings.
     """
     weights = weights_of(fields, terms.field_weight)
     offsets, hashes, counts, starts, lengths = _tally(
-        *tokens[:3], weights, *terms.orders, not terms.characters, distinct
+        *tokens[:3], weights, *terms.orders, not terms.characters, distinct, spelled
     )
     return Tally(offsets, hashes, counts, Spans(tokens.text, starts, lengths))
 
@@ -42,6 +48,7 @@ def _tally(
     highest: int,
     words: bool,
     distinct: bool,
+    spelled: bool,
 ) -> tuple[Array, Array, Array, Array, Array]:
     # In a script without spaces a token is one letter, which says too little without its neighbour.
     reach = 2 if words and highest == 1 else highest
@@ -51,8 +58,8 @@ def _tally(
     offsets = np.empty(documents + 1, np.int64)
     hashes = np.empty(room, np.uint64)
     counts = np.empty(room, np.float32)
-    starts = np.empty(room, np.int64)
-    lengths = np.empty(room, np.int32)
+    starts = np.empty(room * spelled, np.int64)
+    lengths = np.empty(room * spelled, np.int32)
 
     # A small open-addressed table of entry numbers. Those of earlier documents count as empty.
     longest = 0
@@ -88,7 +95,8 @@ def _tally(
                         seen[slot] = size
                         entry = uint64(size)
                         hashes[entry], counts[entry] = key, weight
-                        starts[entry], lengths[entry] = start, length
+                        if spelled:
+                            starts[entry], lengths[entry] = start, length
                         size += 1
     offsets[documents] = size
     return offsets, hashes[:size], counts[:size], starts[:size], lengths[:size]
