@@ -42,13 +42,14 @@ def learn(model: Model, data: Labelled, threads: int | None) -> Model:
             "are auto, svm, nbsvm and logistic, with tuning, and naive Bayes without --embed; none "
             "with --max-size, --lsi, --clusters or a local scope."
         )
-    labels, corpus = _in_models_terms(model, data), CountedCorpus(data.documents, threads)
-    after = _changed(model, data._replace(labels=labels), corpus, 1, threads)
-    if model.tallies is not None and len(labels) >= max(2 * model.summary.documents, _FEW):
-        return _recalibrated(after, model, data._replace(labels=labels), corpus, threads)
+    data = data._replace(labels=_in_models_terms(model, data))
+    corpus = CountedCorpus(data.documents, threads)
+    after = _changed(model, data, corpus, 1, threads)
+    if model.tallies is not None and len(data.labels) >= max(2 * model.summary.documents, _FEW):
+        return _recalibrated(after, model, data, corpus, threads)
     if model.receipts is None:
         return after
-    added = receipts([corpus.counts_of(b.terms) for b in model.index.blocks], labels, data.weights)
+    added = _receipts_of(model, data, corpus)
     return replace(after, receipts=np.sort(np.append(model.receipts, added)))
 
 
@@ -58,8 +59,9 @@ def forget(model: Model, data: Labelled, threads: int | None) -> Model:
             "This model cannot forget, so train it again without those documents. Only naive Bayes "
             "can, with --no-tune and with neither idf, --min-df nor a reduction."
         )
-    labels, corpus = _in_models_terms(model, data), CountedCorpus(data.documents, threads)
-    asked = receipts([corpus.counts_of(b.terms) for b in model.index.blocks], labels, data.weights)
+    data = data._replace(labels=_in_models_terms(model, data))
+    corpus = CountedCorpus(data.documents, threads)
+    asked = _receipts_of(model, data, corpus)
     order = np.argsort(asked, kind="stable")
     repeats = np.arange(len(asked)) - np.searchsorted(asked[order], asked[order])
     places = np.searchsorted(model.receipts, asked[order]) + repeats
@@ -69,8 +71,13 @@ def forget(model: Model, data: Labelled, threads: int | None) -> Model:
             f"The model has not learned {np.sum(~found):,} of these documents with their labels "
             f"and weights, such as id {data.ids()[order[~found].min()]!r}. Nothing is forgotten."
         )
-    after = _changed(model, data._replace(labels=labels), corpus, -1, threads)
+    after = _changed(model, data, corpus, -1, threads)
     return replace(after, receipts=np.delete(model.receipts, places))
+
+
+def _receipts_of(model: Model, data: Labelled, corpus: CountedCorpus) -> Array:
+    counts = [corpus.counts_of(block.terms) for block in model.index.blocks]
+    return receipts(counts, data.labels, data.weights)
 
 
 def _recalibrated(

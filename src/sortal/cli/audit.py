@@ -1,14 +1,11 @@
 """`sortal audit`."""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, cast
 
 from typer import Context, Option
 
 from sortal.base.errors import OptionError
-from sortal.base.files import atomic_write
 from sortal.base.wording import plural
 from sortal.cli import indexing, learning, options
 from sortal.cli.terminal import note, print_displays, print_json
@@ -61,7 +58,7 @@ def audit(
             **given,
         )
     if format:
-        with atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file:
+        with options.destination(output) as file:
             write_table([found.to_frame()], file, cast(Format, format))
     if not corpus.id_column:
         note("With no id column, an id counts the documents from 0.")

@@ -3,16 +3,17 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import wraps
 from inspect import Signature, signature
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TextIO
 
 from typer import Argument, Context, Option
 
 from sortal.base.errors import InputError, OptionError
+from sortal.base.files import atomic_write
 from sortal.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -149,6 +150,10 @@ def with_bare_values(arguments: list[str]) -> list[str]:
 
     pairs = pairwise([*arguments, "-"])
     return [f"{own}={BARE}" if own == "--embed" and is_bare(after) else own for own, after in pairs]
+
+
+def destination(output: Path | None) -> AbstractContextManager[BinaryIO]:
+    return atomic_write(output) if output else nullcontext(sys.stdout.buffer)
 
 
 def status_of(stream: TextIO) -> os.stat_result | None:

@@ -1,13 +1,10 @@
 """`sortal pick`."""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from sortal.base.files import atomic_write
 from sortal.base.wording import plural
 from sortal.cli import options
 from sortal.cli.terminal import note, print_json
@@ -44,7 +41,7 @@ def pick(
     rows = classifier.pick(corpus.fields, count)
     picked = Batch(corpus.id_series[rows].to_list(), corpus.fields[rows], corpus.frame[rows])
     if output or not json:
-        with atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file:
+        with options.destination(output) as file:
             write_predictions(classifier, [picked], file, format, top=3, explain=False)
     if json:
         results = zip(picked.ids, classifier.categorize_all(picked.texts), strict=True)

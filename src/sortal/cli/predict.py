@@ -3,7 +3,6 @@
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -11,7 +10,6 @@ from typer import Argument, Context, Option
 
 from sortal.base import progress
 from sortal.base.errors import OptionError
-from sortal.base.files import atomic_write
 from sortal.base.wording import plural
 from sortal.cli import options
 from sortal.cli.terminal import note, standard_input
@@ -82,7 +80,7 @@ def predict(
     # before the bar is wiped.
     quiet = not output and not _is_file(sys.stdout)
     with (
-        atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file,
+        options.destination(output) as file,
         progress.silent() if quiet else progress.step("Labelling") as advance,
     ):
         write_predictions(classifier, batches(advance), file, format, top, explain)
