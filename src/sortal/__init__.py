@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from sortal.evaluation.terms import rank_terms
     from sortal.index.vectorizer import Vectorizer
     from sortal.measures.report import Report
+    from sortal.reader.reading_list import ReadingList
+    from sortal.reader.recommender import Recommender
+    from sortal.search.index import SearchIndex
 
 __all__ = [
     "Advice",
@@ -40,9 +43,12 @@ __all__ = [
     "NotFittedError",
     "OptionError",
     "Promotion",
+    "ReadingList",
+    "Recommender",
     "Report",
     "Result",
     "RuleCheck",
+    "SearchIndex",
     "SortalError",
     "Vectorizer",
     "__version__",
@@ -73,9 +79,12 @@ _MODULES = {
     "Evaluation": "evaluation.evaluation",
     "Explanation": "classifier.explanation",
     "Promotion": "evaluation.promotion",
+    "ReadingList": "reader.reading_list",
+    "Recommender": "reader.recommender",
     "Report": "measures.report",
     "Result": "classifier.result",
     "RuleCheck": "evaluation.rule_check",
+    "SearchIndex": "search.index",
     "Vectorizer": "index.vectorizer",
     "audit": "evaluation.audit",
     "check_rules": "evaluation.rule_check",

@@ -1,4 +1,4 @@
-"""The stored form of a model: a safetensors file whose every byte is under a checksum.
+"""The stored form of a model or an index: a safetensors file with every byte under a checksum.
 
 The safetensors metadata has one key, "sortal". Its JSON holds the format version, a SHA-256 of
 each named section, a SHA-256 of the header itself, and the caller's description.
@@ -7,6 +7,8 @@ each named section, a SHA-256 of the header itself, and the caller's description
 import hashlib
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,11 +33,44 @@ class Contents(NamedTuple):
     sections: dict[str, Array]
 
 
-def write(path: StrPath, contents: Contents, like: StrPath | None = None) -> str:
-    """Gives the checksum. `like` is a file whose permissions it takes."""
+class Opened(NamedTuple):
+    description: dict[str, Any]
+    sections: dict[str, Array]
+    checksum: str
+
+
+class Kind(NamedTuple):
+    """What a file holds. A description names it under "kind", unless it is a model."""
+
+    name: str
+    command: str
+
+    def damaged(self, path: StrPath, how: str) -> ModelFileError:
+        return ModelFileError(f"{path} is damaged or altered: {how}. {self.cure}")
+
+    @property
+    def cure(self) -> str:
+        return f"Copy it again, or {self.command.split()[-1]} again."
+
+    @contextmanager
+    def checking(self, path: StrPath) -> Iterator[None]:
+        """Whatever goes wrong while the contents are taken up is the file's fault."""
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise self.damaged(path, f"its contents disagree ({error!s:.120})") from error
+
+
+MODEL = Kind("model", "sortal train")
+
+
+def write(
+    path: StrPath, contents: Contents, like: StrPath | None = None, private: bool = False
+) -> str:
+    """Gives the checksum. The permissions are as `atomic_write` sets them."""
     data = serialised(contents)
     header, digest = data[: _header_size(data)], checksum(data)
-    with atomic_write(path, like) as file:
+    with atomic_write(path, like, private) as file:
         file.write(header.replace(_BLANK, digest.encode(), 1))
         file.write(memoryview(data)[len(header) :])
     return digest
@@ -58,32 +93,28 @@ def serialised(contents: Contents) -> bytes:
     return safetensors.numpy.save(arrays, {"sortal": json.dumps(metadata, separators=(",", ":"))})
 
 
-def read(path: StrPath) -> Contents:
-    return read_checked(path)[0]
-
-
-def read_checked(path: StrPath) -> tuple[Contents, str]:
-    """With the file's checksum."""
+def read(path: StrPath, kind: Kind = MODEL) -> Opened:
+    foreign = ModelFileError(f"{path} is not a Sortal {kind.name}. `{kind.command}` makes one.")
     try:
         with Path(path).open("rb") as file:
             signature = _SIGNATURE.match(file.peek(_SIGNATURE_WITHIN), 8)
             if not signature:
-                raise ModelFileError(f"{path} is not a Sortal model. `sortal train` makes one.")
+                raise foreign
             data = file.read()
     except OSError as error:
-        raise ModelFileError(f"Cannot read the model {path}: {error.strerror}.") from error
+        raise ModelFileError(f"Cannot read the {kind.name} {path}: {error.strerror}.") from error
     version, stated = int(signature[1]), signature[2]
     if version > FORMAT:
         raise ModelFileError(
             f"{path} is from a newer Sortal (format {version}; this one reads {FORMAT}). "
             "Upgrade Sortal."
         )
-    cut_short = ModelFileError(f"{path} is truncated. Copy it again, or train again.")
+    cut_short = ModelFileError(f"{path} is truncated. {kind.cure}")
     header = data[: _header_size(data)]
     if len(header) < _header_size(data):
         raise cut_short
     if checksum(header.replace(stated, _BLANK, 1)) != stated.decode():
-        raise damaged(path, "its header does not match its checksum")
+        raise kind.damaged(path, "its header does not match its checksum")
     try:
         layout = json.loads(header[8:])
         metadata = json.loads(layout.pop("__metadata__")["sortal"])
@@ -97,17 +128,15 @@ def read_checked(path: StrPath) -> tuple[Contents, str]:
         TypeError,
         RecursionError,
     ) as error:
-        raise damaged(path, "its header does not describe its contents") from error
+        raise kind.damaged(path, "its header does not describe its contents") from error
     if sections is None:
         raise cut_short
+    if description.get("kind", MODEL.name) != kind.name:
+        raise foreign
     for name, array in sections.items():
         if _digest(array) != digests.get(name):
-            raise damaged(path, f"the section {name!r} does not match its checksum")
-    return Contents(description, sections), stated.decode()
-
-
-def damaged(path: StrPath, how: str) -> ModelFileError:
-    return ModelFileError(f"{path} is damaged or altered: {how}. Copy it again, or train again.")
+            raise kind.damaged(path, f"the section {name!r} does not match its checksum")
+    return Opened(description, sections, stated.decode())
 
 
 def _header_size(data: bytes) -> int:

@@ -26,7 +26,7 @@ class NoLabelsError(InputError):
 
 
 class ModelFileError(SortalError):
-    """A model file is missing, damaged, foreign or too new."""
+    """A model file or a search index is missing, damaged, foreign or too new."""
 
 
 class NotFittedError(SortalError, AttributeError):

@@ -8,6 +8,7 @@ _PACKAGES = {
     "report": ("jinja2", "matplotlib"),
     "web": ("fastapi", "uvicorn", "httptools", "prometheus_client"),
     "cluster": ("dask", "distributed", "fsspec"),
+    "reader": ("httpx", "feedparser", "protego", "implicit"),
     "embed": ("onnxruntime", "tokenizers", "huggingface_hub", "threadpoolctl"),
 }
 

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -38,10 +39,13 @@ def filesystem_of(url: str) -> tuple[Any, str]:
 
 
 @contextmanager
-def atomic_write(path: StrPath, like: StrPath | None = None) -> Iterator[BinaryIO]:
+def atomic_write(
+    path: StrPath, like: StrPath | None = None, private: bool = False
+) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only if the block ends without an error.
 
-    It has the permissions of the file that it replaces, or of the one that it is `like`.
+    It has the permissions of the file that it replaces, or of the one that it is `like`. Failing
+    those, a `private` file is for its owner alone.
     """
     try:
         if is_url(path):
@@ -52,7 +56,7 @@ def atomic_write(path: StrPath, like: StrPath | None = None) -> Iterator[BinaryI
             with Path(path).open("wb") as stream:
                 yield stream
         else:
-            with _replacing(Path(path).resolve(), like) as draft:
+            with _replacing(Path(path).resolve(), like, private) as draft:
                 yield draft
     except BrokenPipeError:
         raise
@@ -79,12 +83,12 @@ def _uploading(url: str) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _replacing(target: Path, like: StrPath | None) -> Iterator[BinaryIO]:
+def _replacing(target: Path, like: StrPath | None, private: bool) -> Iterator[BinaryIO]:
     if target.exists() and not os.access(target, os.W_OK):  # a rename would not ask
         raise PermissionError(errno.EACCES, "it is read-only")
     draft = target.with_name(f".{target.name[:64]}.{os.urandom(6).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
             if like or target.exists():
                 shutil.copymode(like or target, draft)
             yield file

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from sortal.base import container, limits
+from sortal.base import container
 from sortal.base.errors import ModelFileError
 from sortal.base.files import StrPath
-from sortal.base.options import flag, number, one_of, whole_number
-from sortal.base.sections import Sections, as_annotated, narrow, prefixed, require, rows_as_sections
+from sortal.base.options import number, one_of, whole_number
+from sortal.base.sections import Sections, as_annotated, prefixed, require, rows_as_sections
 from sortal.classifier.meaning import Meaning
 from sortal.classifier.model import RESOURCES, RULES_ALONE, Model, Summary
 from sortal.classifier.record import Record
@@ -23,13 +23,9 @@ from sortal.decide.decider import Decider
 from sortal.decide.exclusive import SIGNS, ExclusiveCalibration
 from sortal.decide.independent import COEFFICIENTS, IndependentCalibration
 from sortal.index.encoder import GRAPHS, MOST_TOKENS, POOLINGS, Encoder
-from sortal.index.index import Block, Index
-from sortal.index.language import stemmer_name
-from sortal.index.options import checked_field_weight
-from sortal.index.spans import PADDING, Spans
-from sortal.index.terms import Terms, Tokenizer, weights_of
-from sortal.index.vocabulary import Vocabulary
-from sortal.index.weighting import IDF, TF, Weigher, Weighting
+from sortal.index.index import Index
+from sortal.index.stored import block_description, block_sections, restored_block
+from sortal.index.terms import Tokenizer, weights_of
 from sortal.learners.linear import LinearModel, spare_rows
 from sortal.learners.registry import METHODS, SCORERS, scorer_class
 
@@ -63,10 +59,7 @@ def _contents(model: Model) -> container.Contents:
     settings, own = model.scorer.take(columns).stored()
     sections = prefixed("scorer", own)
     for block, order in zip(model.index.blocks, orders, strict=True):
-        text, _, lengths = block.vocabulary.spellings.take(order).packed()
-        frequencies = block.weigher.frequencies[order]
-        counts = {"lengths": narrow(lengths), "frequencies": narrow(frequencies)}
-        sections |= prefixed(block.name, {"spellings": text[:-PADDING]} | counts)
+        sections |= block_sections(block, order)
     decider, calibration = model.decider, model.decider.calibration
     if decider.thresholds is not None:
         sections["thresholds"] = decider.thresholds
@@ -91,7 +84,7 @@ def _contents(model: Model) -> container.Contents:
         "labels": model.labels,
         "form": model.form,
         "fields": model.index.fields,
-        "blocks": list(map(_describe, model.index.blocks)),
+        "blocks": list(map(block_description, model.index.blocks)),
         "scorer": {"kind": model.scorer.kind} | settings,
         "encoder": meaning and asdict(meaning.encoder.record),
         "record": record and {"labels": record.labels, "documents": record.documents},
@@ -124,25 +117,12 @@ def storable(options: dict[str, Any]) -> dict[str, Any]:
     return {name: plain(value) for name, value in options.items() if name not in RESOURCES}
 
 
-def _describe(block: Block) -> dict[str, Any]:
-    terms, weigher = block.terms, block.weigher
-    return {
-        "name": block.name,
-        "terms": storable(vars(terms)),
-        "weighting": asdict(weigher.weighting),
-        "documents": weigher.documents,
-        "mean_length": weigher.mean_length,
-    }
-
-
 def load_model(path: StrPath, tokenizer: Tokenizer | None, embed: bool | str | None) -> Model:
-    (description, sections), checksum = container.read_checked(path)
-    try:
+    description, sections, checksum = container.read(path)
+    with container.MODEL.checking(path):
         model = _model(description, Sections(sections), tokenizer)
         custom = any(block["terms"]["tokenizer"] for block in description["blocks"])
         meaning = description["encoder"] and _meaning(description, Sections(sections))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise container.damaged(path, f"its contents disagree ({error!s:.120})") from error
     if custom and not tokenizer:
         raise ModelFileError(
             f"{path} was trained with a custom tokenizer. Open it in Python with the same one: "
@@ -156,7 +136,7 @@ def load_model(path: StrPath, tokenizer: Tokenizer | None, embed: bool | str | N
         return model.known_as(checksum[:_ID_DIGITS])
     encoder = meaning[0].located(embed)
     if encoder.width != meaning[1].terms:
-        raise container.damaged(path, "its embedding does not fit its encoder")
+        raise container.MODEL.damaged(path, "its embedding does not fit its encoder")
     return replace(model, meaning=Meaning(encoder, meaning[1])).known_as(checksum[:_ID_DIGITS])
 
 
@@ -179,7 +159,9 @@ def _model(stored: dict[str, Any], sections: Sections, tokenizer: Tokenizer | No
     require(
         len(set(as_annotated(stored["fields"], list[str], "fields"))) == len(fields) > 0, "fields"
     )
-    index = Index(fields, tuple(_block(block, sections, tokenizer) for block in stored["blocks"]))
+    index = Index(
+        fields, tuple(restored_block(block, sections, tokenizer) for block in stored["blocks"])
+    )
     summary = _summary(stored["summary"], len(labels))
     require(len(index.blocks) > 0 and (index.width > 0 or not summary.documents), "terms")
     for block in index.blocks:
@@ -240,38 +222,6 @@ def _restored(options: dict[str, Any]) -> dict[str, Any]:
             if name.endswith("_weight") and isinstance(pairs, list)
         }
     )
-
-
-def _block(stored: dict[str, Any], sections: Sections, tokenizer: Tokenizer | None) -> Block:
-    name, rules, weights = stored["name"], stored["terms"], stored["weighting"]
-    lowest = whole_number("ngrams", rules["orders"][0], 1, limits.NGRAM_ORDER)
-    terms = Terms(
-        orders=(lowest, whole_number("ngrams", rules["orders"][1], lowest, limits.NGRAM_ORDER)),
-        stop_words=frozenset(as_annotated(rules["stop_words"], list[str], "stop_words")),
-        stem=None if rules["stem"] is None else stemmer_name(rules["stem"]),
-        tokenizer=tokenizer if rules["tokenizer"] else None,
-        field_weight=checked_field_weight(dict(rules["field_weight"])),
-        **{
-            key: flag(key, rules[key])
-            for key in ("characters", "lowercase", "punctuation", "edges", "mask_numbers", "marks")
-        },
-    )
-    weighting = Weighting(
-        one_of("tf", weights["tf"], TF),
-        one_of("idf", weights["idf"], IDF),
-        flag("normalize", weights["normalize"]),
-        whole_number("min_df", weights["min_df"], 1),
-        number("scale", weights["scale"], 0, 1e6),
-    )
-    documents = whole_number("documents", stored["documents"], 1, 2**31 - 1)
-    text = sections.array(f"{name}.spellings", "uint8", None)
-    lengths = sections.indices(f"{name}.lengths", None, 0, len(text))
-    require(lengths.sum() == len(text), f"{name}.lengths")
-    frequencies = sections.indices(f"{name}.frequencies", len(lengths), weighting.min_df, documents)
-    vocabulary = Vocabulary(Spans.end_to_end(np.pad(text, (0, PADDING)), lengths))
-    require(len(vocabulary) == len(lengths), f"{name}.spellings")
-    mean_length = number("mean_length", stored["mean_length"], 0, 1e12)
-    return Block(name, terms, vocabulary, Weigher(weighting, frequencies, documents, mean_length))
 
 
 def _decider(stored: dict[str, Any], sections: Sections) -> Decider:

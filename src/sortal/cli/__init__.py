@@ -26,7 +26,10 @@ from sortal.cli import (
     policy,
     predict,
     promote,
+    reader,
+    recommend,
     rules,
+    search,
     serve,
     signals,
     terminal,
@@ -61,10 +64,31 @@ for name, (purpose, commands) in {
         "Check rules that you wrote, and get help writing them.",
         (rules.check, rules.suggest),
     ),
+    "search": ("Find documents by words, or by likeness.", (search.index, search.query)),
+    "reader": (
+        "Rank feeds, pages and files by what you like.",
+        (
+            reader.add,
+            reader.update,
+            reader.list_,
+            reader.open_,
+            reader.like,
+            reader.dislike,
+            reader.rate,
+            reader.topic,
+            reader.profile,
+            reader.links,
+            reader.watch,
+            reader.sources,
+            reader.remove,
+            recommend.recommend,
+            recommend.export,
+        ),
+    ),
 }.items():
     app.add_typer(group := typer.Typer(help=purpose, rich_markup_mode=None), name=name)
     for command in commands:
-        group.command()(command)
+        group.command(command.__name__.rstrip("_"))(command)
 
 
 @app.callback(invoke_without_command=True)

@@ -52,6 +52,10 @@ class Reader:
         self._names: list[str] | None = None  # of the first shard's columns
         self._columns: Columns | None = None
 
+    def expect(self, *names: str) -> None:
+        """Names of columns by which to recognise the header."""
+        self.source = replace(self.source, expected=names)
+
     def tables(self, shards: Sequence[Shard] | None = None, whole: bool = False) -> Iterator[Table]:
         """With the first shard's columns, in its order. `whole` allows batches of any size."""
         for shard in self.shards if shards is None else shards:

@@ -1,17 +1,24 @@
-"""Stop words and stemming. Both work on a batch's distinct words, not on every token."""
+"""Stop words and stemming. Python sees each distinct word once, and never every token."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
+from sortal.base.arrays import Growing
 from sortal.base.errors import OptionError
+from sortal.base.sparse import DROPPED
 from sortal.corpus.documents import as_documents
 from sortal.index.scanner import Tokens, scan
-from sortal.index.spans import Spans
+from sortal.index.spans import PADDING, Spans
 from sortal.index.vocabulary import Vocabulary
+
+_REMEMBERED = 500_000  # words, after which a lexicon starts afresh
 
 
 def stop_word_set(choice: Any) -> frozenset[str]:
@@ -47,24 +54,62 @@ def stemmer_name(language: Any) -> str:
 
 def rewritten(tokens: Tokens, stop_words: frozenset[str], language: str | None) -> Tokens:
     """The tokens without stop words, and stemmed."""
-    vocabulary, spellings = Vocabulary(), tokens.spellings
-    numbers = vocabulary.add(spellings.hashes(), spellings)
-    distinct = vocabulary.spellings.strings()
-    words = list(map(_composed, distinct))
-    kept = np.array([word.casefold() not in stop_words for word in words], bool)[numbers]
-    if language:
-        import Stemmer
+    forms = _lexicon(stop_words, language, os.getpid()).forms_of(tokens.spellings)
+    parts, origins = tokens.parts, tokens.origins
+    if stop_words:
+        kept = np.flatnonzero(forms.lengths)
+        forms, parts = forms.take(kept), np.searchsorted(kept, parts)
+        origins = origins.reshape(-1, 2)[kept].ravel() if len(origins) else origins
+    return Tokens.of(forms.packed(), parts, origins)
 
-        stems = Stemmer.Stemmer(language, 0).stemWords(words)  # one each: threads cannot share it
-        distinct = [
-            " " * spelling.startswith(" ") + (stem or word)
-            for spelling, word, stem in zip(distinct, words, stems, strict=True)
-        ]
-    return Tokens.of(
-        Spans.of(distinct).take(numbers[kept]).packed(),
-        np.concatenate([[0], np.cumsum(kept)])[tokens.parts],
-        tokens.origins[np.repeat(kept, 2)] if len(tokens.origins) else tokens.origins,
-    )
+
+class _Lexicon:
+    """The words met so far, each with its form, which for a stop word is empty."""
+
+    def __init__(self, stop_words: frozenset[str], language: str | None) -> None:
+        self._stop_words, self._stemmer, self._lock = stop_words, None, Lock()
+        if language:
+            import Stemmer
+
+            self._stemmer = Stemmer.Stemmer(language, 0)
+        self._forget()
+
+    def forms_of(self, words: Spans) -> Spans:
+        hashes = words.hashes()
+        with self._lock:
+            if len(self._words) > _REMEMBERED or len(self._words) != len(self._lengths.array):
+                self._forget()  # in the latter case an interrupt cut the last call short
+            if len(new := np.flatnonzero((numbers := self._words.find(hashes)) == DROPPED)):
+                known = len(self._words)
+                numbers[new] = added = self._words.add(hashes[new], words.take(new))
+                firsts = new[np.diff(np.maximum.accumulate(added), prepend=known - 1) > 0]
+                self._learn(words.take(firsts).strings())
+            forms = Spans(self._text.array, self._starts.array, self._lengths.array)
+        return forms.take(numbers)
+
+    def _learn(self, spellings: list[str]) -> None:
+        words = list(map(_composed, spellings))
+        if self._stemmer:
+            stems = zip(spellings, words, self._stemmer.stemWords(words), strict=True)
+            spellings = [" " * own.startswith(" ") + (stem or word) for own, word, stem in stems]
+        if stop_words := self._stop_words:
+            pairs = zip(spellings, words, strict=True)
+            spellings = ["" if word.casefold() in stop_words else own for own, word in pairs]
+        text, starts, lengths = Spans.of(spellings)
+        self._starts.extend(starts + (len(self._text.array) - PADDING))
+        self._text.extend(text, overlap=PADDING)
+        self._lengths.extend(lengths)
+
+    def _forget(self) -> None:
+        self._words, self._text = Vocabulary(), Growing(np.uint8)
+        self._starts, self._lengths = Growing(np.int64), Growing(np.int32)
+        self._text.extend(np.zeros(PADDING, np.uint8))
+
+
+@lru_cache(maxsize=4)
+def _lexicon(stop_words: frozenset[str], language: str | None, process: int) -> _Lexicon:
+    """One for each process, since a fork could copy its lock while that is held."""
+    return _Lexicon(stop_words, language)
 
 
 def _composed(spelling: str) -> str:

@@ -84,17 +84,22 @@ def _search(
                     if scratch[0, lane] > scratch[1, lane] and not (
                         len(groups) and groups[document] == query_groups[query]
                     ):
-                        _sink(found, scores, query, k, document, scratch[0, lane])
+                        sink(found, scores, query, k, document, scratch[0, lane])
                         scratch[1, lane] = scores[query, 0]
         for query in range(first, min(first + LANES, len(scores))):
-            for last in range(k - 1, 0, -1):
-                document, score = found[query, last], scores[query, last]
-                found[query, last], scores[query, last] = found[query, 0], scores[query, 0]
-                _sink(found, scores, query, last, document, score)
+            sort_heap(found, scores, query)
 
 
 @inlined
-def _sink(found: Array, scores: Array, query: int, size: int, document: int, score: float) -> None:
+def sort_heap(found: Array, scores: Array, query: int) -> None:
+    for last in range(found.shape[1] - 1, 0, -1):
+        document, score = found[query, last], scores[query, last]
+        found[query, last], scores[query, last] = found[query, 0], scores[query, 0]
+        sink(found, scores, query, last, document, score)
+
+
+@inlined
+def sink(found: Array, scores: Array, query: int, size: int, document: int, score: float) -> None:
     """Put a document in the place of the heap's worst, and let it sink to where it belongs."""
     place = 0
     while 2 * place + 1 < size:

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput
 
@@ -172,7 +172,7 @@ def _number(token: Token) -> float:
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, start="book", parser="lalr", transformer=_Builder())
+    return Lark(_GRAMMAR, start=["book", "any"], parser="lalr", transformer=_Builder())
 
 
 def _syntax_error(error: Any, text: str) -> InputError:
@@ -185,7 +185,8 @@ def _syntax_error(error: Any, text: str) -> InputError:
         expected = list(dict.fromkeys([_EXPECTED["_AND"], _EXPECTED["_OR"], *expected]))
     if "OTHERWISE" in accepted:
         expected = ["a rule, such as: billing: refund or invoice"]
-    rest = text[error.pos_in_stream :].partition("\n")[0].strip()
+    at_end = not isinstance(error, UnexpectedCharacters) and error.token.type == "$END"
+    rest = "" if at_end else text[error.pos_in_stream :].partition("\n")[0].strip()
     is_stray = isinstance(error, UnexpectedCharacters) or error.token.type in ("WORD", "PATTERN")
     hint = ""
     if rest.startswith(("“", "„", "”", "'", "‘", "«")):
@@ -206,13 +207,26 @@ def parse(text: str, tokenizer: Tokenizer | None = None) -> RuleBook:
         raise InputError(f"The rules pass the limit of {limits.RULE_CHARACTERS:,} characters.")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).rstrip("\n") + "\n"
     try:
-        statements: Any = _parser().parse(text)
+        statements: Any = _parser().parse(text, "book")
     except UnexpectedInput as error:
         raise _syntax_error(error, text) from None
     assembly = _Assembly(Terms(tokenizer=tokenizer))
     for kind, start, parts in statements:
         getattr(assembly, kind)(start, parts)
     return assembly.book(text)
+
+
+def parse_condition(text: str) -> Condition:
+    """What stands after a rule's colon, by itself."""
+    if len(text) > limits.RULE_CHARACTERS:
+        raise InputError(f"The query passes the limit of {limits.RULE_CHARACTERS:,} characters.")
+    try:
+        nested: Any = _parser().parse(text := re.sub(r"[\r\n]", " ", text), "any")
+    except UnexpectedInput as error:
+        raise _syntax_error(error, text) from None
+    if nested.depth > limits.RULE_DEPTH:
+        raise InputError(f"The query is nested over {limits.RULE_DEPTH} deep, the limit.")
+    return cast(Condition, nested.condition)
 
 
 class _Assembly:

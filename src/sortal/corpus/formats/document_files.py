@@ -97,14 +97,14 @@ def read_files(
         frame = pl.DataFrame(cells, dict.fromkeys(cells, pl.String))
         frame.insert_column(0, places.alias("id"))
         if source.labelled:
-            given = [list(map(_printable, labels[name])) for _, name, _ in batch]
+            given = [list(map(printable_name, labels[name])) for _, name, _ in batch]
             frame = frame.with_columns(label=pl.Series(given, dtype=pl.List(str)))
         unlearned = ("date", "attachments") if columns is _MAIL else UNSEEN
         fields = tuple(name for name in columns if name not in unlearned)
         return Table(frame, places, tuple(notes), fields=fields)
 
     for name, kind in kinds.items():
-        for mark, document in _documents(replace(source, path=source.path / name), kind):
+        for mark, document in documents_in(replace(source, path=source.path / name), kind):
             if size >= source.batch_bytes:
                 yield table()
                 batch, size, notes = [], 0, []
@@ -123,7 +123,7 @@ def read_files(
         yield table()
 
 
-def _documents(source: Source, kind: Kind) -> Iterator[tuple[str, _Document]]:
+def documents_in(source: Source, kind: Kind) -> Iterator[tuple[str, _Document]]:
     """Each document, and what tells it from others in the same file."""
     if kind == Kind.TEXT:
         yield "", {"body": read_text(source, limits.DOCUMENT_CHARACTERS)}
@@ -150,9 +150,9 @@ def _documents(source: Source, kind: Kind) -> Iterator[tuple[str, _Document]]:
 
 
 def file_places(names: list[str]) -> pl.Series:
-    return pl.Series("file", list(map(_printable, names)), dtype=pl.String)
+    return pl.Series("file", list(map(printable_name, names)), dtype=pl.String)
 
 
-def _printable(name: str) -> str:
+def printable_name(name: str) -> str:
     """File names need not be UTF-8, but Polars' strings must."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from sortal.base.errors import InputError, NoLabelsError
 from sortal.corpus.formats.document_files import (
@@ -24,7 +25,13 @@ _THUNDERBIRD_FOLDER = ".sbd"
 _Labels = dict[str, list[str]]
 
 
-def read_folder(source: Source) -> Iterator[Table]:
+class Listing(NamedTuple):
+    names: list[str]  # of the files that hold documents
+    labels: _Labels  # as cats.txt gives them
+    notes: list[str]
+
+
+def list_folder(source: Source) -> Listing:
     names = list(walk(source.path))
     others = not_documents(source.path, names)
     skips = [f"{name_places(file_places(files))}: {reason}" for reason, files in others.items()]
@@ -35,6 +42,11 @@ def read_folder(source: Source) -> Iterator[Table]:
     labels, notes = _listed_labels(source, names)
     if labels and CATEGORIES_FILE in names:
         names.remove(CATEGORIES_FILE)
+    return Listing(names, labels, notes + [f"Skipped {skip}." for skip in skips])
+
+
+def read_folder(source: Source) -> Iterator[Table]:
+    names, labels, notes = list_folder(source)
     kinds = {name: kind_of(source.path / name) for name in names}
     if source.labelled and names:
         _refuse_splits(source.path, names, is_listed=bool(labels))
@@ -46,9 +58,9 @@ def read_folder(source: Source) -> Iterator[Table]:
                 f"or list file names and their labels in {CATEGORIES_FILE}."
             )
         if loose := [name for name in names if name not in labels]:
-            skips.append(f"{name_places(file_places(loose))}: {reason}")
+            notes.append(f"Skipped {name_places(file_places(loose))}: {reason}.")
         kinds = {name: kinds[name] for name in labels}
-    return read_files(source, kinds, labels, notes + [f"Skipped {skip}." for skip in skips])
+    return read_files(source, kinds, labels, notes)
 
 
 def _labels_by_place(folder: Path, kinds: dict[str, Kind]) -> _Labels:

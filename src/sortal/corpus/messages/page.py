@@ -42,6 +42,13 @@ def declared_codec(data: bytes) -> str | None:
     )  # or it could not have been read
 
 
+def decoded_page(data: bytes, charset: str | None) -> str:
+    """Of a page from a server, whose `charset` yields only to a byte-order mark."""
+    own = declared_codec(data)
+    stated = None if own in ("utf-16", "utf-8-sig") else codec_of(charset or "ascii")
+    return data.decode(stated or own or "utf-8", "replace")
+
+
 def tags_of(markup: str) -> str:
     """The opening tags, a line each. Only images are repeated, since their areas add up."""
     tags = dict[object, str]()

@@ -1,0 +1,1 @@
+"""Personal filtering: feeds, ratings, profiles, links and recommendations."""

@@ -1,0 +1,128 @@
+"""What fetched bytes hold: a feed's entries, or a page's text and links."""
+
+import calendar
+import hashlib
+from contextlib import suppress
+from email.message import Message
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+from sortal.base import limits
+from sortal.corpus.messages.page import Page, decoded_page, parse_page
+from sortal.reader.addresses import FetchError, web_address
+from sortal.reader.fetching import Fetched
+from sortal.reader.store import Entry
+
+_FEED_LINKS = 'link[rel~="alternate" i][type*="rss" i], link[rel~="alternate" i][type*="atom" i]'
+
+
+class Feed(NamedTuple):
+    title: str
+    entries: list[Entry]
+
+
+class Anchor(NamedTuple):
+    address: str
+    text: str
+    may_follow: bool
+
+
+def feed_in(body: bytes, address: str, content_type: str = "") -> Feed | None:
+    import feedparser
+
+    # As a stream, since feedparser would open bytes that spell a file's name.
+    headers = {"content-location": address, "content-type": content_type or "application/xml"}
+    try:
+        parsed = feedparser.parse(
+            BytesIO(body),
+            response_headers=headers,
+            sanitize_html=False,
+            resolve_relative_uris=False,
+        )
+    except (ValueError, LookupError, OverflowError, RecursionError, AssertionError):
+        return None
+    if not parsed.get("version"):
+        return None
+    entries = (_entry(each, address) for each in parsed.entries)
+    title = " ".join(_plain(parsed.feed.get("title_detail")).split())
+    return Feed(title, [entry for entry in entries if entry.title or entry.text])
+
+
+def feed_of(fetched: Fetched) -> Feed | None:
+    return feed_in(fetched.body, fetched.address, fetched.headers.get("content-type", ""))
+
+
+def _entry(entry: Any, feed: str) -> Entry:
+    title = " ".join(_plain(entry.get("title_detail")).split())
+    text = max(map(_plain, [entry.get("summary_detail"), *entry.get("content", [])]), key=len)
+    address = ""
+    with suppress(FetchError):
+        address = str(web_address(entry["link"], feed)) if entry.get("link") else ""
+    # Entries may share a link, and an id means something only in its own feed.
+    own = entry.get("id") or f"{entry.get('link', '')} {title or digest(text)}"
+    when = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
+    return Entry(f"{feed} {own}", address, title, text, calendar.timegm(when) if when else None)
+
+
+def _plain(detail: Any) -> str:
+    value = str(detail["value"]).encode(errors="replace").decode() if detail else ""
+    return parse_page(value).body if value and "html" in detail["type"] else value
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def page_of(fetched: Fetched) -> Page:
+    text, is_markup = _decoded(fetched)
+    return parse_page(text) if is_markup else Page("", text)
+
+
+def anchors_of(fetched: Fetched) -> list[Anchor]:
+    """One for each web address that the page links to, with all that its links say."""
+    tree, base = _tree(fetched)
+    robots = tree.css_first('meta[name="robots" i][content*="nofollow" i]')
+    anchors: dict[str, Anchor] = {}
+    for link in tree.css("a[href], area[href]"):
+        if len(anchors) >= limits.PAGE_LINKS:
+            break
+        with suppress(FetchError):
+            address = str(web_address(link.attributes["href"] or "", base).copy_with(userinfo=b""))
+            described = (node.attributes.get("alt") or "" for node in link.css("[alt]"))
+            text = " ".join((link.text(separator=" ").strip() or " ".join(described)).split())
+            may_follow = not robots and "nofollow" not in (link.attributes.get("rel") or "").lower()
+            if old := anchors.get(address):
+                text = old.text if text in old.text else f"{old.text} {text}".strip()
+                may_follow |= old.may_follow
+            anchors[address] = Anchor(address, text[:300], may_follow)
+    anchors.pop(fetched.address, None)
+    return list(anchors.values())
+
+
+def feed_named_by(fetched: Fetched) -> str | None:
+    tree, base = _tree(fetched)
+    with suppress(FetchError):
+        if (link := tree.css_first(_FEED_LINKS)) and (address := link.attributes.get("href")):
+            return str(web_address(address, base))
+    return None
+
+
+def _tree(fetched: Fetched) -> tuple[LexborHTMLParser, str]:
+    """With the address that its links are relative to."""
+    text, is_markup = _decoded(fetched)
+    tree, base = LexborHTMLParser(text if is_markup else ""), fetched.address
+    with suppress(FetchError):
+        if stated := tree.css_first("base[href]"):
+            base = str(web_address(stated.attributes["href"] or "", base))
+    return tree, base
+
+
+def _decoded(fetched: Fetched) -> tuple[str, bool]:
+    header = Message()
+    header["content-type"] = fetched.headers.get("content-type", "text/html")
+    kind = header.get_content_type()
+    if not (is_markup := kind.endswith(("html", "xml"))) and not kind.startswith("text/"):
+        raise FetchError(f"it is {kind[:40]}, and neither a feed nor a page")
+    return decoded_page(fetched.body, header.get_content_charset()), is_markup

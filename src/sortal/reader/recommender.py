@@ -1,0 +1,162 @@
+"""`Recommender`: what people of like taste liked, as in WebDoggie and Firefly."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from sortal.base.arrays import Array
+from sortal.base.errors import InputError, NotFittedError
+from sortal.base.extras import require_extra
+from sortal.base.options import number, thread_option, whole_number
+from sortal.corpus.documents import as_documents, is_missing, to_list
+from sortal.index.counting import count_terms
+from sortal.index.terms import Terms
+from sortal.search.ranker import Ranker
+
+_FACTORS, _REGULARIZATION, _CONFIDENCE, _ITERATIONS = 32, 30.0, 10.0, 15
+_TEXT_NEIGHBOURS, _TEXT_DOUBT = 10, 0.25  # the doubt is a cosine with an item that no one likes
+_REASONS = 3
+
+
+class Recommendation(NamedTuple):
+    item: Any
+    score: float
+    basis: str  # "people", "text" for an item that nobody has rated, or "popular"
+    because: list[Any]  # items that the user likes, or for "text" the rated ones that it resembles
+
+
+class Recommender:
+    """Factors of who likes what, by `implicit`'s alternating least squares.
+
+    A rating of `liked` or more is a like. By default that is above the middle of the scale by a
+    tenth of its span, so 4 of 1 to 5.
+    """
+
+    def __init__(self, liked: float | None = None, seed: int = 0, threads: int | None = None):
+        self.liked, self.seed, self.threads = liked, seed, threads
+
+    def fit(
+        self, users: Any, items: Any, ratings: Any = None, texts: Mapping[Any, str] | None = None
+    ) -> Self:
+        """Of two ratings of an item by one user the later holds. `texts` describe items by id."""
+        require_extra("reader", "Recommending")
+        from scipy.sparse import csr_matrix
+
+        texts = dict(texts or {})
+        (self._users, rows), (self._items, columns) = (
+            _numbered(users, "user"),
+            _numbered(items, "item"),
+        )
+        values = _numbers([1] * len(rows) if ratings is None else ratings)
+        if not len(rows) == len(columns) == len(values):
+            raise InputError("There must be as many users as items and ratings: one for each row.")
+        rated = len(self._items)
+        last = pl.Series(rows * rated + columns).is_last_distinct().to_numpy()
+        rows, columns, values = rows[last], columns[last], values[last]
+        self.liked_ = (
+            _least_liked(values) if self.liked is None else number("liked", self.liked, -1e9, 1e9)
+        )
+        if not (likes := values >= self.liked_).any():
+            raise InputError(f"No rating is {self.liked_:g} or more. Lower --liked.")
+        shape = len(self._users), rated
+        self._seen = csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape)
+        self._likes = csr_matrix(
+            (np.ones(likes.sum(), np.float32), (rows[likes], columns[likes])), shape
+        )
+        self._learn_factors()
+        for item in texts:
+            self._items.setdefault(item, len(self._items))
+        self._names = list(self._items)
+        self._find_lookalikes([texts.get(item) or "" for item in self._names], rated)
+        return self
+
+    def recommend(self, user: Any, top: int = 10, unrated: bool = False) -> list[Recommendation]:
+        """Items that the user has not rated. With `unrated`, only those that nobody has."""
+        if not hasattr(self, "_names"):
+            raise NotFittedError("This Recommender has no ratings yet. Call fit first.")
+        if (row := self._users.get(user)) is None:
+            example = next(iter(self._users))
+            raise InputError(f"No rating is by {user!r}. Users are such as {example!r}.")
+        liked, rated = self._likes[row].indices, self._likes.shape[1]
+        scores = self._item_factors @ self._user_factors[row] if len(liked) else self._popularity
+        known = scores.copy()
+        known[self._seen[row].indices], known[liked] = 0, 1
+        shares = self._likeness * known[self._lookalikes]
+        scores = np.append(np.where(self._popularity > 0, scores, -np.inf), shares.sum(axis=1))
+        scores[rated:][scores[rated:] <= 0] = scores[self._seen[row].indices] = -np.inf
+        scores[: rated * unrated] = -np.inf
+        best = np.argsort(-scores, kind="stable")[: whole_number("top", top, 1)]
+
+        def recommendation(item: int) -> Recommendation:
+            if item >= rated:
+                basis, others, parts = "text", self._lookalikes[item - rated], shares[item - rated]
+            else:
+                basis, others = "people" if len(liked) else "popular", liked
+                parts = self._directions[liked] @ self._directions[item]
+            strongest = np.argsort(-parts, kind="stable")[:_REASONS]
+            because = [self._names[other] for other in others[strongest[parts[strongest] > 0]]]
+            return Recommendation(self._names[item], float(scores[item]), basis, because)
+
+        return [recommendation(item) for item in best.tolist() if scores[item] > -np.inf]
+
+    def _learn_factors(self) -> None:
+        from implicit.cpu.als import AlternatingLeastSquares
+        from threadpoolctl import threadpool_limits
+
+        likes = self._likes
+        # With as many factors as users, they would learn each one by heart and predict nothing.
+        factors = int(np.clip(min(likes.shape) // 4, 2, _FACTORS))
+        regularization = _REGULARIZATION * min(likes.nnz / 40_000, 1) ** 0.5
+        with threadpool_limits(1, "blas"):
+            model = AlternatingLeastSquares(
+                factors, regularization, _CONFIDENCE, iterations=_ITERATIONS,
+                num_threads=thread_option(self.threads) or 0,
+                random_state=whole_number("seed", self.seed, 0, 2**32 - 1),
+            )  # fmt: skip
+            model.fit(likes, show_progress=False)
+        self._user_factors, self._item_factors = model.user_factors, model.item_factors
+        self._directions = model.item_factors / model.item_norms[:, None]
+        self._popularity = np.bincount(likes.indices, None, likes.shape[1]) / likes.shape[0]
+
+    def _find_lookalikes(self, texts: list[str], rated: int) -> None:
+        """An unrated item takes its score from the rated ones with the nearest text."""
+        self._lookalikes, self._likeness = np.zeros((0, 1), int), np.zeros((0, 1))
+        if len(texts) == rated:
+            return
+        if not any(texts[:rated]):
+            raise InputError(
+                f"No item that has a text is rated: ratings are of such as {self._names[0]!r}, and "
+                f"texts of such as {self._names[rated]!r}. Name the column of items with --id."
+            )
+        threads = thread_option(self.threads)
+        counts = count_terms(as_documents(texts[:rated]), Terms(), threads)
+        ranker = Ranker(counts, Terms(), "tfidf", threads)
+        found, cosines = ranker.best(ranker.vectors(as_documents(texts[rated:])), _TEXT_NEIGHBOURS)
+        weights = cosines**2
+        self._lookalikes = found
+        self._likeness = weights / (weights.sum(axis=1, keepdims=True) + _TEXT_DOUBT**2)
+
+
+def _numbered(column: Any, role: str) -> tuple[dict[Any, int], Array]:
+    values = to_list(column)
+    numbers = {value: at for at, value in enumerate(dict.fromkeys(values))}
+    if not values or any(map(is_missing, numbers)):
+        raise InputError(f"Every rating needs its {role}, and there must be at least one.")
+    return numbers, np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
+
+
+def _numbers(ratings: Any) -> Array:
+    try:
+        if np.isfinite(values := np.array(to_list(ratings), float)).all():
+            return values
+    except (ValueError, TypeError):
+        pass
+    raise InputError("Every rating must be a number.")
+
+
+def _least_liked(ratings: Array) -> float:
+    """A scale starts at 1, or at the lowest rating if that is less."""
+    lowest, highest = min(ratings.min(), 1), ratings.max()
+    return float(lowest + 0.6 * (highest - lowest))

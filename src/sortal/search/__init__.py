@@ -1,0 +1,1 @@
+"""Ranked and Boolean search, similar documents and relevance feedback."""
