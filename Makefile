@@ -17,7 +17,7 @@ test: .venv/.dev
 
 # Kernels are compiled afresh, and an index out of range raises an error.
 bounds: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n auto $(addprefix tests/,index learners reduce decide rules production classifier evaluation test_bounds.py)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n auto $(addprefix tests/,index learners reduce decide rules production classifier evaluation search test_bounds.py)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -10,6 +10,8 @@ import polars as pl
 import sortal
 from benchmarks.corpora import Split, read_split
 from benchmarks.tables import print_table
+from sortal.reader.profile import Taste, Text
+from sortal.reader.watching import THRESHOLD, relevant_news
 
 READERS, ITEMS, RATED, TOP = 40, 1000, 20, 10
 HELD_OUT_SHARE, LIKED = 0.2, 4
@@ -46,6 +48,24 @@ def reader_rows(data: Split, readers: int = READERS) -> list[list[str]]:
             figures = [simulated_reader(data, seed, way, Path(folder)) for seed in range(readers)]
             rows.append([f"20 {way}", *(f"{100 * own:.1f}" for own in np.mean(figures, axis=0))])
     return rows
+
+
+def watch_rows(data: Split, thresholds: tuple[float, ...] = (THRESHOLD,)) -> list[list[str]]:
+    """A reader likes ten postings of one group, and a page gains a posting of any group."""
+    labels, shares = np.array(data.labels), []
+    for seed, group in enumerate(np.unique(labels)):
+        rows = np.random.default_rng(seed).permutation(len(labels))
+        own, others = rows[labels[rows] == group], rows[labels[rows] != group]
+        texts = [Text(*posting(data.texts[r]).values()) for r in (*own[:10], *others[:190])]
+        taste = Taste("", "english", texts, [1] * 10 + [0] * 190)
+        added = (
+            " ".join(posting(data.texts[r])["text"].split())
+            for r in (*own[10:30], *others[190:210])
+        )
+        scores = np.array([getattr(relevant_news("", new, taste, 0), "score", 0) for new in added])
+        shares.append([(scores.reshape(2, -1) >= cut).mean(axis=1) for cut in thresholds])
+    pairs = zip(thresholds, np.mean(shares, axis=0), strict=True)
+    return [[f"{cut:g}", *(f"{100 * share:.1f}" for share in pair)] for cut, pair in pairs]
 
 
 def split_by_time(ratings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -108,6 +128,8 @@ def main() -> None:
     print_table("Films", ["", "Users", "nDCG at 10"], recommender_rows(ratings, film_texts(films)))
     header = ["Items rated", "Precision at 10", "Average precision", "Either, in random order"]
     print_table("Readers", header, reader_rows(read_split(news, "test")))
+    header = ["Threshold", "Of the liked group", "Of others"]
+    print_table("Changes reported", header, watch_rows(read_split(news, "test")))
 
 
 if __name__ == "__main__":

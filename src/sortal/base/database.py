@@ -22,6 +22,8 @@ class Database:
 
     def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
         with self._lock, self._faults():
+            if not self._connection and self.path.exists():  # which another process has made
+                self._connection = self._opened()
             return self._connection.execute(query, values).fetchall() if self._connection else []
 
     @contextmanager
@@ -56,7 +58,7 @@ class Database:
     def _migrate(self, connection: sqlite3.Connection) -> None:
         connection.executescript("pragma synchronous = extra; pragma foreign_keys = on")
         with connection:
-            connection.execute("begin")
+            connection.execute("begin" if self.path.stat().st_size else "begin immediate")
             application, version, tables = (
                 connection.execute(query).fetchone()[0]
                 for query in (

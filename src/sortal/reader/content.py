@@ -22,6 +22,10 @@ class Feed(NamedTuple):
     title: str
     entries: list[Entry]
 
+    def entries_for(self, source: str) -> list[Entry]:
+        """An entry's id means something only in its own feed."""
+        return [entry._replace(key=f"{source} {entry.key}") for entry in self.entries]
+
 
 class Anchor(NamedTuple):
     address: str
@@ -60,10 +64,9 @@ def _entry(entry: Any, feed: str) -> Entry:
     address = ""
     with suppress(FetchError):
         address = str(web_address(entry["link"], feed)) if entry.get("link") else ""
-    # Entries may share a link, and an id means something only in its own feed.
-    own = entry.get("id") or f"{entry.get('link', '')} {title or digest(text)}"
+    own = entry.get("id") or f"{entry.get('link', '')} {title or digest(text)}"  # links may repeat
     when = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
-    return Entry(f"{feed} {own}", address, title, text, calendar.timegm(when) if when else None)
+    return Entry(own, address, title, text, calendar.timegm(when) if when else None)
 
 
 def _plain(detail: Any) -> str:

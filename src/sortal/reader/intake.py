@@ -52,8 +52,8 @@ def add_address(store: Store, address: str) -> list[int]:
         if feed := feed_of(fetched):
             with store.writing() as connection:
                 state = _state(fetched) | {"title": feed.title, "zone": fetched.first_zone}
-                source = keep_source(connection, str(web_address(address)), None, **state)
-                return keep_entries(connection, feed.entries, source, fetched.zone)
+                source = keep_source(connection, own := str(web_address(address)), None, **state)
+                return keep_entries(connection, feed.entries_for(own), source, fetched.zone)
         if not any(page := page_of(fetched)):
             raise FetchError("it has no text")
     if named := feed_named_by(fetched):
@@ -70,7 +70,9 @@ def add_files(store: Store, data: StrPath, **columns: Any) -> list[int]:
     feed = feed_in(read_bytes(path), path.as_uri()) if is_xml else None
     if is_xml and not feed:
         raise InputError(f"{data} is neither RSS nor Atom.")
-    entries = feed.entries if feed else list(_entries_in(reader, store.path.resolve()))
+    entries = (
+        feed.entries_for(str(path)) if feed else list(_entries_in(reader, store.path.resolve()))
+    )
     with store.writing() as connection:
         return keep_entries(connection, entries, None, Zone.PUBLIC)
 
@@ -132,7 +134,8 @@ def _keep_feed(store: Store, source: sqlite3.Row, fetched: Fetched, _: Any, resu
         raise FetchError("it is no longer RSS or Atom")
     with store.writing() as connection:
         if _change(connection, source, _state(fetched) | {"title": feed.title}):
-            result.new.extend(keep_entries(connection, feed.entries, source["id"], fetched.zone))
+            entries = feed.entries_for(source["address"])
+            result.new.extend(keep_entries(connection, entries, source["id"], fetched.zone))
 
 
 def _keep_page(

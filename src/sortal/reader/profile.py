@@ -14,6 +14,7 @@ from sortal.index.counting import count_terms
 from sortal.index.language import stemmer_name, stop_word_set
 from sortal.index.ngrams import tally
 from sortal.index.terms import Terms
+from sortal.learners.rocchio import Rocchio
 from sortal.rules.conditions import QUERY, Condition, Not, joined, written
 from sortal.search.feedback import prototype, strongest_part
 from sortal.search.ranker import Ranker, strongest_words
@@ -21,8 +22,8 @@ from sortal.search.ranker import Ranker, strongest_words
 # How much each counts as an example of what is wanted, or below 0 of what is not.
 RATINGS = {1: -1.0, 2: -0.5, 3: 0.1, 4: 0.6, 5: 1.0}
 OPENED, _INTEREST = 0.25, 2.0
-_GAMMA = 12.0  # beside a beta of 16
-_UNRATED = 4.0  # all of them together, as examples of what is not wanted
+# Words that most items have say nothing, so the unrated ones count against: all, and each at most.
+_UNRATED, _ONE_UNRATED = 4.0, 0.1
 _STOP_WORD = 0.15  # lists of them hold such words as "computer", so they are faint and not gone
 _LONGEST = 20_000  # characters of an item that count
 NO_LANGUAGE = "none"
@@ -91,15 +92,13 @@ class Profile:
         return {w: v for w, v in words.items() if abs(v) >= max(map(abs, words.values())) / 4}
 
     def _learned(self, unrated: Array) -> Rows:
-        """Words that most items have say nothing, so the unrated ones count against a little."""
-        weights = self._weights.copy()
-        weights[unrated] = -_UNRATED / max(len(unrated), 20)
-        rows, against = np.flatnonzero(weights), -weights.clip(max=0).sum()
-        if not (weights > 0).any():  # all that is known is what to keep away from
-            rows = np.flatnonzero(self._weights)
-            away = prototype(self._ranker.rows.take(rows), -self._weights[rows])
-            return away._replace(values=-away.values)
-        gamma = _GAMMA * min(against / _UNRATED, 1)
+        weights, share = self._weights.copy(), _UNRATED / max(len(unrated), 1)
+        if (weights > 0).any():
+            weights[unrated] = -min(share, _ONE_UNRATED)
+            gamma = Rocchio.beta * min(-weights.clip(max=0).sum() / _UNRATED, 1)
+        else:  # with dislikes alone, the most typical of the other items teach most
+            weights[unrated], gamma = share * weights.any(), Rocchio.gamma
+        rows = np.flatnonzero(weights)
         return prototype(self._ranker.rows.take(rows), weights[rows], gamma)
 
     def _documents(self, rows: Sequence[int]) -> Documents:

@@ -18,7 +18,7 @@ def prototype(examples: Rows, weights: Array, gamma: float = Rocchio.gamma) -> R
 
 
 def refined(query: Rows, relevant: Rows, irrelevant: Rows) -> Rows:
-    """The query counts half as much as all the relevant documents, as in SMART's 8, 16 and 4."""
+    """The query counts half as much as the mean of the relevant documents."""
     query = query.packed()
     weights = np.repeat(
         [max(relevant.height, 1) / 2 if len(query.columns) else 0, 1.0, -1.0],
