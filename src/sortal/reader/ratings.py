@@ -26,7 +26,10 @@ def read_ratings(
     reader = Reader(path, False, sheet=sheet, encoding=encoding)
     usual = (name + end for names in _USUAL.values() for name in names for end in ("", "id", "_id"))
     reader.expect(*filter(None, named.values()), *usual)
-    return pl.concat(_ratings(table, reader.path, named) for table in reader.tables(whole=True))
+    ratings = pl.concat(_ratings(table, reader.path, named) for table in reader.tables(whole=True))
+    if ratings.is_empty():
+        raise InputError(f"{path} has no rating in any row. Name its column with --rating-column.")
+    return ratings
 
 
 def _ratings(table: Table, path: Path, named: dict[str, str | None]) -> pl.DataFrame:
