@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 CORPORA ?= ../shared/corpora
 
-.PHONY: demo test bounds lint quality bench clean
+.PHONY: demo test bounds lint quality wheel bench clean
 
 demo: .venv/.sortal
 	@mkdir -p build
@@ -27,6 +27,10 @@ lint: .venv/.dev
 
 quality: .venv/.sortal
 	$(BIN)/python -m benchmarks.quality $(CORPORA) reuters21578 banking77 thucnews_zh
+
+# Builds the wheel, installs it outside the checkout, and runs the main job there.
+wheel: | $(BIN)/python
+	$(BIN)/python tools/check_install.py --pinned --extras none
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(CORPORA)
