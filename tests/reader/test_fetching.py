@@ -87,7 +87,7 @@ def test_a_site_that_is_down(serve_site, reader, run):
     reader.add(address := (site := serve_site()).feed("/feed", "One"))
     site.shutdown(), site.server_close()
     outcome = run("reader", "update")
-    assert (outcome.status, outcome.out) == (0, "0 new items.\n")
+    assert (outcome.status, outcome.out) == (2, "0 new items.\n")
     assert f"Cannot fetch {address}: cannot connect" in outcome.err
 
 

@@ -94,7 +94,7 @@ def test_entries_come_once_and_keep_their_ratings(site, news, run):
     assert news.add(address) == []
     assert len(news.sources()) == 1
     run("reader", "remove", address)
-    assert [(item.title, rating) for item, rating in news.ratings()] == [("Corrected", 5)]
+    assert [(item.title, rating) for item, rating in news.ratings()] == [(TITLES[0], 5)]
     assert news.update() == ([], [], {})
 
 
@@ -117,6 +117,69 @@ def test_atom_entries(site, reader):
     post = f"{site.root}/blog/post"
     expected = [("A & B", post, "Whole text"), ("1 < 2", post, ""), ("Odd", "", "")]
     assert [item[1:4] for item in items] == expected
+
+
+def rss(*items):
+    return f'<rss version="2.0"><channel><item>{"</item><item>".join(items)}</item></channel></rss>'
+
+
+def test_an_untidy_feed_loses_nothing(site, reader):
+    feed = rss(
+        "<title>Smile &#55357;&#56832;&#99999999;</title><pubDate>0000-00-00 00:00:00</pubDate>",
+        "<title>Status</title><description>Up</description>",
+        "<title>Status</title><description>Down</description>",
+    )
+    reader.add(site.put("/feed", feed))
+    assert [item[1:4:2] for item in reader.unread()] == [
+        ("Smile 😀\ufffd", ""),
+        ("Status", "Up"),
+        ("Status", "Down"),
+    ]
+    assert reader.update() == ([], [], {})
+
+
+def test_a_feeds_secrets_stay_out_of_what_is_shown_and_shared(site, reader, run):
+    feed = rss("<title>A</title><link>#a</link>", "<title>B</title><link>/log#v2</link>")
+    address = site.put("/feed?token=hidden", feed).replace("//", "//me:password@")
+    reader.rate(reader.add(address), 5)
+    assert run("reader", "export", "--user", "me").out.split()[1:] == [f"me,{site.root}/log#v2,5"]
+    site.put("/feed?token=hidden", "", 500)
+    assert "password" not in f"{run('reader', 'update')}{run('reader', 'sources')}"
+    reader.remove(reader.sources()[0]["address"])
+    assert reader.sources() == []
+
+
+def test_an_article_in_two_feeds_is_listed_once(site, news):
+    news.add(site.feed("/other", *TITLES))
+    news.rate(3, 5)
+    assert sorted(item.title for item in news.unread()) == sorted(TITLES[:2] + TITLES[3:])
+
+
+def test_a_rated_page_that_changes_is_a_new_item(site, reader):
+    reader.rate(reader.add(site.put("/", "Tandems")), 5)
+    assert [reader.add(site.put("/", "Football")) for _ in range(2)] == [[2], []]
+    assert reader.profile().query == "tandems"
+
+
+def test_every_word_of_an_interest_counts(site, reader):
+    reader.add(site.feed("/feed", "Road safety week", "A new AI model", "Of the weather"))
+    reader.set_topic("t", "the safety of AI")
+    assert [item.score > 0.1 for item in reader.unread()] == [True, True, False]
+
+
+def test_ratings_items_and_topics_can_be_taken_back(news, run):
+    run("reader", "like", 1, 2, "--topic", "slip")
+    run("reader", "rate", 1, 0), run("reader", "remove", 2)
+    assert ids(news.unread()) == [1, 3, 4, 5, 6]
+    assert run("reader", "topic", "slip", "--delete", "--json").json == []
+
+
+def test_a_list_of_feeds_is_subscribed_to(reader, write):
+    outlines = "".join(
+        f'<outline xmlUrl="{a}"/>' for a in ("http://a.test/f", "x:y", "http://b.test/")
+    )
+    reader.add(write("feeds.opml", f"<opml><body>{outlines}</body></opml>"))
+    assert [own["address"] for own in reader.sources()] == ["http://a.test/f", "http://b.test/"]
 
 
 def test_pages_and_files(site, reader, run, write):
@@ -143,7 +206,7 @@ def test_a_rating_stays_with_its_row_when_rows_move(reader, write):
 
 def test_mistakes_store_nothing(news, run):
     assert "no item 99" in run("reader", "like", 1, 99).err
-    assert run("reader", "rate", 1, 6).status == 2
+    assert run("reader", "rate", 1, 7).status == 2
     assert not any(rating for _, rating in news.ratings())
 
 
@@ -187,6 +250,16 @@ def test_looking_ahead_keeps_to_its_budget(site, reader, maze, budget, fetched):
     assert sorted(site.paths[1:]) == fetched
 
 
+def test_a_menu_speaks_for_no_page(site, reader):
+    menu = "<nav><a href=shop>Shop</a> <a href=p>Ticket prices</a></nav>"
+    site.put("/shop", f"{menu}<p>Mugs"), site.put("/p", menu + "<p>Adults pay twelve pounds. " * 9)
+    links = reader.links(site.put("/", menu), goal="ticket prices")
+    assert [(link.text, link.score > 0) for link in links] == [
+        ("Ticket prices", True),
+        ("Shop", False),
+    ]
+
+
 def test_looking_ahead_ends_with_its_time(site, reader, maze):
     site.put("/a", lambda _: time.sleep(15))
     links = {link.text: link for link in reader.links(maze, goal="first", seconds=1)}
@@ -207,7 +280,7 @@ def test_only_a_relevant_change_is_reported(site, reader, run):
     assert changes(f"{about} The roof of the hall is in need of a repair.") == []
     sale = "Two used tandems are for sale."
     assert changes(about, *(f"Notice {n} of the council." for n in range(50)), sale) == [sale]
-    assert changes(about, sale) == []
+    assert changes(about, sale) == changes("Down") == changes(about, sale) == []
     assert reader.unread()[0][1:4] == ("Changed: Club", address, sale)
     site.put("/club", "A new bicycle shed")
     assert "changed, for bikes: bicycle\n    A new bicycle shed" in run("reader", "update").out

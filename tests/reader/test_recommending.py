@@ -40,6 +40,20 @@ def test_a_handful_of_ratings():
     assert [model.recommend(user)[0].item for user in ("u1", "u4", "u5")] == ["c", "z", "y"]
 
 
+def test_nothing_is_put_down_to_people_without_evidence():
+    model = Recommender().fit([*"abbcc"], [*"xyzyq"], [5] * 5)
+    assert {(each.basis, *each.because) for each in model.recommend("a")} == {("popular",)}
+    rows = [(u, "x", 5) for u in range(12)] + [(u, "bad", 1 + 4 * (u == 1)) for u in range(1, 12)]
+    model = Recommender().fit(*zip(*rows, (2, "good", 5), strict=True))
+    assert [each.item for each in model.recommend(0)] == ["good"]
+
+
+def test_a_stray_rating_does_not_move_the_scale():
+    ratings = crowd(24, 30)
+    with pytest.raises(InputError, match="up to 45"):
+        Recommender().fit(ratings["user"], ratings["item"], [45, *ratings["rating"][1:]])
+
+
 def test_items_that_nobody_rated_go_by_their_text():
     texts = {f"i{item}": f"{GENRES[item % 3]} w{item}" for item in range(36)} | {"i99": "opera"}
     model = Recommender().fit(*crowd(24, 30), texts)

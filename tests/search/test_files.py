@@ -15,7 +15,7 @@ MAIL = "From: Ann <ann@example.org>\nTo: bob@example.org\nSubject: {}\n\n{}\n"
 
 @pytest.fixture
 def notes(write):
-    write("notes/trips/alps.md", "We took the tandem over the Alps.\nThe gears held.")
+    write("notes/trips/alps.md", "# Passes\nWe took the tandem over the Alps.\nThe gears held.")
     write("notes/bread.txt", "Sourdough wants a wet starter")
     write("notes/page.html", "<title>Gears</title><p>Derailleur gears<script>tandem</script>")
     write("notes/one.eml", MAIL.format("Invoice", "Pay for the tandem"))
@@ -33,6 +33,8 @@ def test_a_folder_of_notes_mail_and_pages(run, notes):
     assert found(run, "spelt") == ["old.mbox#2"]
     assert found(run, "from:ann AND subject:invoice") == ["one.eml"]
     assert found(run, "from:bob") == []
+    assert found(run, "from:ann@example.org tandem")[0] == "one.eml"
+    assert found(run, "title:passes") == ["trips/alps.md"]
     assert found(run, "--like", notes / "page.html") == ["page.html", "trips/alps.md"]
     assert found(run, "gears", "--relevant", "trips/alps.md")[0] == "trips/alps.md"
     assert found(run, "gears", "--irrelevant", "page.html") == ["trips/alps.md"]
@@ -96,7 +98,7 @@ def test_tables_keep_their_ids_or_positions(run, write):
 def test_other_terms_rebuild_the_index(run, notes):
     run("search", "index", notes, "-o", "index")
     assert found(run, "tandems") == []
-    run("search", "index", notes, "-o", "index", "--stem", "english")
+    assert "anew" in run("search", "index", notes, "-o", "index", "--stem", "english").err
     assert len(found(run, "tandems")) == 2
 
 

@@ -83,6 +83,12 @@ def test_ties_go_to_the_earlier_document():
         ("/^dogs/i OR tree", "bc"),
         ("text:red", "d"),
         ("title:red", ""),
+        ("cat NOT mat", "b"),
+        ("cat -mat", "b"),
+        ('the -"the mat"', "b"),
+        ("text:red cat", "d"),
+        ("text:cats, AND dogs", "c"),
+        ('27" red or 24" tree', "bd"),
     ],
 )
 def test_boolean_queries(pets, query, found):
@@ -103,7 +109,7 @@ def test_a_models_query_finds_what_the_model_labels(tickets, method, stem):
 
 
 def test_a_sentence_with_an_operator_is_searched_as_words(pets, caplog):
-    assert pets.query("dog did NOT run").ids == ["b"]
+    assert pets.query("my dog did NOT run").ids == ["b"]
     assert "not a Boolean query" in caplog.text
     assert set(pets.query("cat AND mat", boolean=False).ids) == set("abcd")
     assert pets.query("cat and mat", boolean=True).ids == ["a"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option, get_app_dir
 
-from sortal.base.errors import InputError
+from sortal.base.errors import InputError, OptionError
 from sortal.base.wording import plural, printable, shortened
 from sortal.cli import options
 from sortal.cli.terminal import bold, note, print_json, print_table
@@ -48,7 +48,7 @@ def reading_list(context: Context) -> "ReadingList":
 def add(
     context: Context,
     places: Annotated[
-        list[str], Argument(metavar="PLACE...", help="Addresses of feeds or pages, files, folders.")
+        list[str], Argument(metavar="PLACE...", help="Feeds or pages, files, folders, OPML.")
     ],
     json: options.Json = False,
 ) -> None:
@@ -73,32 +73,36 @@ def add(
 
 @with_list
 def update(context: Context, json: options.Json = False) -> None:
-    """Fetch the feeds, and report relevant changes to watched pages.
+    """Fetch the feeds, and check the watched pages.
 
     \b
     Example:
       sortal reader update
     """
-    result = reading_list(context).update()
+    result = (own := reading_list(context)).update()
     for address, fault in result.faults.items():
         note(f"Cannot fetch {address}: {fault}.")
     figures = result._asdict() | {"changes": [change._asdict() for change in result.changes]}
     _report(figures, f"{plural(len(result.new), 'new item')}.", json)
-    for change in result.changes * (not json):
+    for change in [] if json else result.changes:
         heading = f"{change.address} changed, for {change.topic}: {', '.join(change.words)}"
         lines = (f"    {printable(shortened(line, 300))}" for line in change.text.split("\n")[:5])
         print(f"\n{bold(printable(heading))}", *lines, sep="\n")
+    if result.faults and all(source["fault"] for source in own.sources()):
+        raise Exit(2)
 
 
 @with_list
 def list_(context: Context, topic: Topic = None, top: Top = 20, json: options.Json = False) -> None:
-    """List the unread items, the best first, with the words that put them there.
+    """List the unread items, the best first, and why.
 
     \b
     Example:
       sortal reader list --topic bikes
     """
-    items = reading_list(context).unread(topic, top)
+    items = (own := reading_list(context)).unread(topic, top)
+    if not topic and len(topics := own.topics()) > 1:
+        note(f"This is for general. --topic takes: {', '.join(each['name'] for each in topics)}.")
     if json:
         print_json([{k: v for k, v in item._asdict().items() if k != "text"} for item in items])
     elif not items:
@@ -134,7 +138,9 @@ def open_(
 def rate(
     context: Context,
     items: Items,
-    rating: Annotated[int, Argument(metavar="RATING", min=1, max=5, help="5 is the best.")],
+    rating: Annotated[
+        int, Argument(metavar="RATING", min=0, max=5, help="5 is the best. 0 takes it back.")
+    ],
     topic: Topic = None,
 ) -> None:
     """Rate items from 1 to 5.
@@ -173,7 +179,7 @@ def _rate(context: Context, items: list[int], rating: int, topic: str | None) ->
     own.rate(items, rating, topic)
     if topic and len(own.topics()) > known:
         note(f"Started the topic {topic!r}.")
-    print(f"Rated {plural(len(items), 'item')} {rating} of 5.")
+    print(f"Rated {plural(len(items), 'item')} {rating} of 5." if rating else "Taken back.")
 
 
 @with_list
@@ -189,6 +195,7 @@ def topic(
         str | None,
         Option(metavar="NAME", help="Of stems and stop words, or none.  [default: english]"),
     ] = None,
+    delete: Annotated[bool, Option("--delete", help="Delete it, with its ratings.")] = False,
     json: options.Json = False,
 ) -> None:
     """State an interest, and list the topics.
@@ -198,8 +205,12 @@ def topic(
       sortal reader topic bikes "touring bicycles, tandems and gears"
     """
     own = reading_list(context)
-    if name:
+    if name and delete:
+        own.delete_topic(name)
+    elif name:
         own.set_topic(name, interest, language)
+    elif delete or language:
+        raise OptionError("Name the topic to change.")
     _print_records(own.topics(), json, "<<<")
 
 
@@ -287,15 +298,18 @@ def sources(context: Context, json: options.Json = False) -> None:
 
 
 @with_list
-def remove(context: Context, address: Address) -> None:
-    """Stop fetching a feed or a watched page. Items that you rated or opened stay.
+def remove(
+    context: Context,
+    what: Annotated[str, Argument(metavar="URL|ITEM", help="An address, or an item's number.")],
+) -> None:
+    """Drop a feed, a watched page or an item. A feed's items that you rated or opened stay.
 
     \b
     Example:
       sortal reader remove https://example.org/feed.xml
     """
-    reading_list(context).remove(address)
-    print(f"Removed {printable(address)}.")
+    reading_list(context).remove(int(what) if what.isdecimal() else what)
+    print("Removed.")
 
 
 def _report(figures: dict[str, Any], sentence: str, json: bool) -> None:

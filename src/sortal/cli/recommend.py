@@ -20,8 +20,7 @@ _YOU = object()
 def recommend(
     context: Context,
     ratings: Annotated[
-        str,
-        Argument(metavar="RATINGS", help="A table of user, item and rating, or a glob of them."),
+        list[str], Argument(metavar="RATINGS", help="Tables of user, item and rating.")
     ],
     user: Annotated[
         str | None, Option(metavar="NAME", help="For whom.  [default: you, by your reading list]")
@@ -46,14 +45,17 @@ def recommend(
     \b
     Examples:
       sortal reader recommend ratings.csv --user 42 --items films.csv
-      sortal reader recommend 'friends/*.csv'
+      sortal reader recommend friends/*.csv
     """
+    import polars as pl
+
     from sortal.reader.ratings import read_ratings
     from sortal.reader.recommender import Recommender
 
     reading = options.unlabelled_options(context)
     named = {"user": user_column, "item": item_column, "rating": rating_column}
-    table = read_ratings(ratings, None if items else reading["sheet"], reading["encoding"], **named)
+    sheet = None if items else reading["sheet"]
+    table = pl.concat(read_ratings(own, sheet, reading["encoding"], **named) for own in ratings)
     users, rated, values = (table[name].to_list() for name in named)
     texts = _texts_in(items, reading) if items else {}
     if user is None:
@@ -66,24 +68,26 @@ def recommend(
     recommender = Recommender(liked, threads=threads).fit(users, rated, values, texts)
     found = recommender.recommend(_YOU if user is None else user.strip(), top, unrated)
 
-    def title(item: str, size: int) -> str:
-        return shortened(texts.get(item, "").strip().partition("\n")[0] or item, size)
+    def title(item: str) -> str:
+        return shortened(texts.get(item, "").strip().partition("\n")[0] or item, 40)
 
     if json:
         print_json([each._asdict() for each in found])
     elif found:
-        lines = (
+        print_table(
+            ("Item", "Score", "Basis", "Because of", "Title" if texts else ""),
             (
-                item,
-                f"{score:.3f}",
-                title(item, 40) * bool(texts),
-                basis,
-                because and title(because[0], 40),
-            )
-            for item, score, basis, because in found
+                (
+                    item,
+                    f"{score:.3f}",
+                    basis,
+                    title(because[0]) if because else "",
+                    title(item) if texts else "",
+                )
+                for item, score, basis, because in found
+            ),
+            "<><<<",
         )
-        header = ("Item", "Score", "Title" * bool(texts), "Basis", "Because of")
-        print_table(header, ([cell or "" for cell in line] for line in lines), "<><<<")
     else:
         note("There is nothing to recommend.")
 
@@ -108,11 +112,11 @@ def export(
     ] = None,
     topic: Topic = None,
 ) -> None:
-    """Write your ratings of web items as CSV, for others to `recommend` from.
+    """Write your ratings of web items as CSV, to share.
 
     \b
     Example:
-      sortal reader export --user me -o friends/me.csv
+      sortal reader export --user me -o me.csv
     """
     import polars as pl
 

@@ -51,7 +51,10 @@ def index(
             raise OptionError(
                 f"-o would replace a file. Name another, or delete it. {error}"
             ) from None
-        made = old if old.terms == made.terms else made
+        if old.terms == made.terms:
+            made = old
+        else:
+            note(f"{output} was made with another --stem or --stop-words, so it is made anew.")
     given = options.unlabelled_options(context)
     changes = made.refresh(data, ignore=[output], **given)
     made.save(output)

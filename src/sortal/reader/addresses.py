@@ -58,6 +58,10 @@ def web_address(address: str, base: str = "") -> httpx.URL:
     return url
 
 
+def without_password(url: httpx.URL | str) -> str:
+    return str(httpx.URL(url).copy_with(userinfo=b""))
+
+
 def destination(url: httpx.URL, allowed: Zone) -> Destination:
     """Look the host up, and refuse it if any of its numbers is more private than `allowed`."""
     try:

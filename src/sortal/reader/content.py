@@ -1,7 +1,8 @@
 """What fetched bytes hold: a feed's entries, or a page's text and links."""
 
 import calendar
-import hashlib
+import re
+import sys
 from contextlib import suppress
 from email.message import Message
 from io import BytesIO
@@ -11,11 +12,13 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sortal.base import limits
 from sortal.corpus.messages.page import Page, decoded_page, parse_page
-from sortal.reader.addresses import FetchError, web_address
+from sortal.reader.addresses import FetchError, web_address, without_password
 from sortal.reader.fetching import Fetched
-from sortal.reader.store import Entry
+from sortal.reader.store import Entry, digest
 
 _FEED_LINKS = 'link[rel~="alternate" i][type*="rss" i], link[rel~="alternate" i][type*="atom" i]'
+_FEED_ROOT = re.compile(rb"<(rss|feed|rdf:RDF)\b")
+_REFERENCES = re.compile(rb"(?:&#(?:\d{5,12}|[xX][0-9a-fA-F]{4,12});)+")
 
 
 class Feed(NamedTuple):
@@ -36,22 +39,32 @@ class Anchor(NamedTuple):
 def feed_in(body: bytes, address: str, content_type: str = "") -> Feed | None:
     import feedparser
 
-    # As a stream, since feedparser would open bytes that spell a file's name.
     headers = {"content-location": address, "content-type": content_type or "application/xml"}
+    # As a stream, since feedparser would open bytes that spell a file's name.
+    stream = BytesIO(_REFERENCES.sub(_mended, body))
     try:
         parsed = feedparser.parse(
-            BytesIO(body),
-            response_headers=headers,
-            sanitize_html=False,
-            resolve_relative_uris=False,
+            stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False
         )
-    except (ValueError, LookupError, OverflowError, RecursionError, AssertionError):
+    except (ValueError, LookupError, OverflowError, RecursionError, AssertionError) as error:
+        if _FEED_ROOT.search(body[:2000]):
+            raise FetchError(f"its feed cannot be read ({error!s:.100})") from None
         return None
     if not parsed.get("version"):
         return None
     entries = (_entry(each, address) for each in parsed.entries)
     title = " ".join(_plain(parsed.feed.get("title_detail")).split())
     return Feed(title, [entry for entry in entries if entry.title or entry.text])
+
+
+def _mended(run: re.Match[bytes]) -> bytes:
+    """Some programs write an emoji as the references of its two halves, which XML forbids."""
+    points = (
+        int(own[1:], 16) if own[0] in b"xX" else int(own) for own in run[0][2:-1].split(b";&#")
+    )
+    text = "".join(chr(point) if point <= sys.maxunicode else "\ufffd" for point in points)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return b"".join(b"&#%d;" % ord(character) for character in text)
 
 
 def feed_of(fetched: Fetched) -> Feed | None:
@@ -61,12 +74,20 @@ def feed_of(fetched: Fetched) -> Feed | None:
 def _entry(entry: Any, feed: str) -> Entry:
     title = " ".join(_plain(entry.get("title_detail")).split())
     text = max(map(_plain, [entry.get("summary_detail"), *entry.get("content", [])]), key=len)
-    address = ""
-    with suppress(FetchError):
-        address = str(web_address(entry["link"], feed)) if entry.get("link") else ""
     own = entry.get("id") or f"{entry.get('link', '')} {title or digest(text)}"  # links may repeat
-    when = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
-    return Entry(own, address, title, text, calendar.timegm(when) if when else None)
+    published = None
+    with suppress(ValueError, OverflowError):  # such as the year 0, which stands for no date
+        if when := entry.get("published_parsed") or dict.get(entry, "updated_parsed"):
+            published = calendar.timegm(when)
+    return Entry(own, _link(entry.get("link", ""), feed), title, text, published)
+
+
+def _link(link: str, feed: str) -> str:
+    """Without a password, and never the feed's own address, which may be a secret one."""
+    with suppress(FetchError):
+        if (address := without_password(web_address(link, feed))) != feed:
+            return address + "".join(link.strip().partition("#")[1:])
+    return ""
 
 
 def _plain(detail: Any) -> str:
@@ -74,8 +95,13 @@ def _plain(detail: Any) -> str:
     return parse_page(value).body if value and "html" in detail["type"] else value
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def subscriptions_in(body: bytes) -> list[str]:
+    """The feeds that an OPML file lists."""
+    addresses = []
+    for outline in LexborHTMLParser(decoded_page(body, None)).css("opml outline[xmlurl]"):
+        with suppress(FetchError):
+            addresses.append(str(web_address(outline.attributes["xmlurl"] or "")))
+    return list(dict.fromkeys(addresses))
 
 
 def page_of(fetched: Fetched) -> Page:
@@ -88,11 +114,9 @@ def anchors_of(fetched: Fetched) -> list[Anchor]:
     tree, base = _tree(fetched)
     robots = tree.css_first('meta[name="robots" i][content*="nofollow" i]')
     anchors: dict[str, Anchor] = {}
-    for link in tree.css("a[href], area[href]"):
-        if len(anchors) >= limits.PAGE_LINKS:
-            break
+    for link in tree.css("a[href], area[href]")[: limits.PAGE_LINKS]:
         with suppress(FetchError):
-            address = str(web_address(link.attributes["href"] or "", base).copy_with(userinfo=b""))
+            address = without_password(web_address(link.attributes["href"] or "", base))
             described = (node.attributes.get("alt") or "" for node in link.css("[alt]"))
             text = " ".join((link.text(separator=" ").strip() or " ".join(described)).split())
             may_follow = not robots and "nofollow" not in (link.attributes.get("rel") or "").lower()

@@ -13,13 +13,21 @@ from protego import Protego
 
 from sortal.base import limits
 from sortal.base.version import __version__
-from sortal.reader.addresses import Destination, FetchError, Zone, destination, web_address
+from sortal.reader.addresses import (
+    Destination,
+    FetchError,
+    Zone,
+    destination,
+    web_address,
+    without_password,
+)
 
 Answer = TypeVar("Answer")
 
 AGENT = "Sortal"
 _HEADERS = {"User-Agent": f"{AGENT}/{__version__}", "Accept-Encoding": "gzip"}
 _PAUSE = 0.5  # seconds between requests to a site that is not on this machine
+_LONGEST_PAUSE = 60
 _AT_ONCE, _SECONDS_TO_CONNECT = 8, 5
 _NOT_TEXT = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
 
@@ -82,7 +90,7 @@ class Fetcher:
             zones.append(allowed := place.zone)
             response, body = await request(url, place, headers)
             if not response.has_redirect_location:
-                address = str(url.copy_with(userinfo=b""))
+                address = without_password(url)
                 return Fetched(
                     address, allowed, zones[0], response.status_code, response.headers, body
                 )
@@ -101,7 +109,7 @@ class Fetcher:
                 raise FetchError("robots.txt forbids it")
             pause = max(robots.crawl_delay(AGENT) or 0, _PAUSE * (place.zone != Zone.MACHINE))
             if site in self._last_request:
-                if pause > limits.FETCH_SECONDS:
+                if pause > _LONGEST_PAUSE:
                     raise FetchError(f"robots.txt asks for {pause:g} seconds between requests")
                 await asyncio.sleep(self._last_request[site] + pause - time.monotonic())
             try:

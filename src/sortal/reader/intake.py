@@ -1,26 +1,28 @@
 """Feeds, pages and files into the reading list, and again when they have changed."""
 
 import asyncio
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sortal.base.database import StorageError
 from sortal.base.errors import InputError, warn
 from sortal.base.files import StrPath
+from sortal.base.wording import plural
 from sortal.corpus.formats.text_file import ending, read_bytes
 from sortal.corpus.reader import Reader
-from sortal.reader.addresses import TYPED, FetchError, Zone, web_address
-from sortal.reader.content import digest, feed_in, feed_named_by, feed_of, page_of
+from sortal.reader.addresses import TYPED, FetchError, Zone, web_address, without_password
+from sortal.reader.content import feed_in, feed_named_by, feed_of, page_of, subscriptions_in
 from sortal.reader.fetching import Fetched, Fetcher, with_fetcher
 from sortal.reader.profile import Taste
-from sortal.reader.store import Entry, Store, Topic, keep_entries, keep_source, keep_topic
-from sortal.reader.watching import relevant_news
-from sortal.search.shelf import FIELDS
+from sortal.reader.store import Entry, Store, Topic, digest, keep_entries, keep_source, keep_topic
+from sortal.reader.watching import relevant_news, remembered
 from sortal.search.sources import origins_of
 
-_FEED_ENDINGS = (".rss", ".atom", ".xml", ".rdf")
+_XML_ENDINGS = (".opml", ".rss", ".atom", ".xml", ".rdf")
 
 
 class Change(NamedTuple):
@@ -43,7 +45,7 @@ def fetching(address: str) -> Iterator[None]:
     try:
         yield
     except FetchError as error:
-        raise FetchError(f"Cannot fetch {address}: {error}.") from None
+        raise FetchError(f"Cannot fetch {re.sub('//[^/]*@', '//', address)}: {error}.") from None
 
 
 def add_address(store: Store, address: str) -> list[int]:
@@ -65,94 +67,113 @@ def add_address(store: Store, address: str) -> list[int]:
 
 def add_files(store: Store, data: StrPath, **columns: Any) -> list[int]:
     reader = Reader(data, False, **columns)
-    path = reader.path.resolve()
-    is_xml = path.is_file() and ending(path) in _FEED_ENDINGS
-    feed = feed_in(read_bytes(path), path.as_uri()) if is_xml else None
-    if is_xml and not feed:
-        raise InputError(f"{data} is neither RSS nor Atom.")
-    entries = (
-        feed.entries_for(str(path)) if feed else list(_entries_in(reader, store.path.resolve()))
-    )
+    if (path := reader.path.resolve()).is_file() and ending(path) in _XML_ENDINGS:
+        if addresses := subscriptions_in(body := read_bytes(path)):
+            return _subscribe(store, addresses)
+        if not (feed := feed_in(body, path.as_uri())):
+            raise InputError(f"{data} is not RSS, Atom or a list of feeds in OPML.")
+        entries = feed.entries_for(str(path))
+    else:
+        entries = list(_entries_in(reader, store.path.resolve()))
     with store.writing() as connection:
         return keep_entries(connection, entries, None, Zone.PUBLIC)
+
+
+def _subscribe(store: Store, addresses: list[str]) -> list[int]:
+    """Such a list may be anyone's, so it leads to public addresses only."""
+    known = {row[0] for row in store.rows("select address from sources where topic is null")}
+    with store.writing() as connection:
+        for address in (new := [own for own in addresses if own not in known]):
+            keep_source(connection, address, None, title="", zone=Zone.PUBLIC)
+    warn(f"Subscribed to {plural(len(new), 'feed')}. `sortal reader update` fetches them.")
+    return []
 
 
 def _entries_in(reader: Reader, database: Path) -> Iterator[Entry]:
     for origin in origins_of(reader, whole_texts=True):
         file = origin.path.resolve()
-        names, parts = (file != database and origin.read()) or ([], [])
-        for name, at in zip(names, range(0, len(parts), len(FIELDS)), strict=True):
-            title, text = parts[at], parts[at + len(FIELDS) - 1]
+        if file == database or not (contents := origin.read()):
+            continue
+        for name, title, text in contents.titled():
             # A row's or a message's position may pass to another, and its rating must not.
-            is_file, is_row = name == origin.name, not str(name).startswith(f"{origin.name}#")
-            own = (
-                ""
-                if is_file
-                else f"#{name if is_row and name is not None else digest(title + text)}"
-            )
+            is_position = name is None or str(name).startswith(f"{origin.name}#")
+            own = digest(title + text) if is_position else name
+            address = str(file) if name == origin.name else f"{file}#{own}"
             if title.strip() or text.strip():
-                yield Entry(f"{file}{own}", f"{file}{own}", " ".join(title.split()), text)
+                yield Entry(address, address, " ".join(title.split()), text)
 
 
 def add_watch(store: Store, address: str, topic: Topic, threshold: float) -> None:
     with fetching(address):
         page = page_of(fetched := with_fetcher(lambda fetcher: fetcher.get(address, TYPED)))
-    state = _state(fetched) | {"title": page.title, "zone": fetched.first_zone}
+    address = str(web_address(address))
+    state = {"title": page.title, "zone": fetched.first_zone, "threshold": threshold}
+    if not store.rows("select 1 from sources where address = ? and topic = ?", address, topic.name):
+        state |= _state(fetched) | {"text": page.body}  # or a change since then would be lost
     with store.writing() as connection:
         keep_topic(connection, topic)
-        address = str(web_address(address))
-        keep_source(connection, address, topic.name, text=page.body, threshold=threshold, **state)
+        keep_source(connection, address, topic.name, **state)
 
 
 def update(store: Store, taste_for: Callable[[str], Taste]) -> Update:
     """Each source is stored as it arrives, and one that fails is only noted."""
     result = Update([], [], {})
 
+    def keep(source: sqlite3.Row, fetched: Fetched) -> None:
+        if fetched.is_unchanged:
+            _set_fault(store, source, None)
+        elif source["topic"] is None:
+            result.new.extend(_keep_feed(store, source, fetched))
+        elif change := _keep_page(store, source, fetched, taste_for(source["topic"])):
+            result.changes.append(change)
+
     async def renew(fetcher: Fetcher, source: sqlite3.Row) -> None:
-        address, state = source["address"], dict[str, Any](fault=None)
+        address = source["address"]
         try:
             fetched = await fetcher.get(address, source["zone"], source["etag"], source["modified"])
-            if not fetched.is_unchanged:
-                keep = _keep_feed if source["topic"] is None else _keep_page
-                await asyncio.to_thread(keep, store, source, fetched, taste_for, result)
-                return
-        except FetchError as error:
-            state["fault"] = result.faults[address] = str(error)
-        with store.writing() as connection:
-            _change(connection, source, state)
+            await asyncio.to_thread(keep, source, fetched)
+        except StorageError:
+            raise
+        except Exception as error:  # whatever a stranger's bytes bring about is that source's fault
+            result.faults[without_password(address)] = str(error)
+            _set_fault(store, source, str(error))
 
     async def renew_all(fetcher: Fetcher) -> None:
-        await asyncio.gather(*(renew(fetcher, own) for own in store.rows("select * from sources")))
+        # Where a site allows only one request, each of its feeds gets a turn in time.
+        sources = store.rows("select * from sources order by random()")
+        await asyncio.gather(*(renew(fetcher, source) for source in sources))
 
     with_fetcher(renew_all)
     result.changes.sort(key=lambda change: -change.score)
     return result
 
 
-def _keep_feed(store: Store, source: sqlite3.Row, fetched: Fetched, _: Any, result: Update) -> None:
+def _keep_feed(store: Store, source: sqlite3.Row, fetched: Fetched) -> list[int]:
     if not (feed := feed_of(fetched)):
         raise FetchError("it is no longer RSS or Atom")
     with store.writing() as connection:
-        if _change(connection, source, _state(fetched) | {"title": feed.title}):
-            entries = feed.entries_for(source["address"])
-            result.new.extend(keep_entries(connection, entries, source["id"], fetched.zone))
+        if not _change(connection, source, _state(fetched) | {"title": feed.title}):
+            return []
+        entries = feed.entries_for(source["address"])
+        return keep_entries(connection, entries, source["id"], fetched.zone)
 
 
-def _keep_page(
-    store: Store,
-    source: sqlite3.Row,
-    fetched: Fetched,
-    taste_for: Callable[[str], Taste],
-    result: Update,
-) -> None:
-    (title, text), address, topic = page_of(fetched), source["address"], source["topic"]
-    news = relevant_news(source["text"], text, taste_for(topic), source["threshold"])
+def _keep_page(store: Store, source: sqlite3.Row, fetched: Fetched, taste: Taste) -> Change | None:
+    (title, text), address = page_of(fetched), without_password(source["address"])
+    news = relevant_news(source["text"], text, taste, source["threshold"])
+    state = _state(fetched) | {"title": title, "text": remembered(source["text"], text)}
     with store.writing() as connection:
-        if _change(connection, source, _state(fetched) | {"title": title, "text": text}) and news:
-            key, title = f"{address} {digest(news.text)}", f"Changed: {title or fetched.address}"
-            entry = Entry(key, fetched.address, title, news.text)
-            item = keep_entries(connection, [entry], source["id"], fetched.zone)
-            result.changes.append(Change(address, topic, next(iter(item), None), *news))
+        if not (_change(connection, source, state) and news):
+            return None
+        key, title = f"{address} {digest(news.text)}", f"Changed: {title or address}"
+        entry = Entry(key, fetched.address, title, news.text)
+        item = keep_entries(connection, [entry], source["id"], fetched.zone)
+    return Change(address, source["topic"], next(iter(item), None), *news)
+
+
+def _set_fault(store: Store, source: sqlite3.Row, fault: str | None) -> None:
+    with store.writing() as connection:
+        _change(connection, source, {"fault": fault})
 
 
 def _change(connection: sqlite3.Connection, source: sqlite3.Row, state: dict[str, Any]) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ from sortal.reader.addresses import TYPED, FetchError, Zone
 from sortal.reader.content import Anchor, anchors_of, page_of
 from sortal.reader.fetching import Fetched, Fetcher
 from sortal.reader.profile import Profile, Taste, Text
+from sortal.reader.watching import new_passages
 
-_ANCHOR_SHARE = 0.25  # of a link's score. The rest is its page's
 _DISCOUNT = 0.7  # for each further click
 
 
@@ -39,28 +40,32 @@ class _Step:
 async def ranked_links(
     fetcher: Fetcher, address: str, taste: Taste, pages: int, seconds: float, depth: int
 ) -> list[Link]:
-    deadline = asyncio.get_running_loop().time() + seconds
-    start = await fetcher.get(address, TYPED)
+    deadline = (now := asyncio.get_running_loop().time)() + seconds
+    menu = page_of(start := await fetcher.get(address, TYPED)).body
     level = [_Step(anchor, start.zone, n, 0) for n, anchor in enumerate(anchors_of(start))]
     steps, seen = list(level), {start.address, *(step.anchor.address for step in level)}
 
     async def visit(step: _Step, found: list[tuple[_Step, Fetched]]) -> None:
         try:
             fetched = await fetcher.get(step.anchor.address, step.zone)
-            step.page, step.fault = page_of(fetched), None
+            title, body = page_of(fetched)
+            # What the first page has too is the site's menu, and tells nothing of this page.
+            step.page, step.fault = Page(title, "\n".join(new_passages(menu, body))), None
             found.append((step, fetched))
         except FetchError as error:
             step.fault = str(error)
 
     for further in range(1, depth + 1):
         found: list[tuple[_Step, Fetched]] = []
-        chosen = _most_promising(level, taste)[:pages] if pages else []
+        if not pages or now() >= deadline:
+            break
+        chosen = _most_promising(level, taste)[:pages]
         with suppress(TimeoutError):
             async with asyncio.timeout_at(deadline):
                 await asyncio.gather(*(visit(step, found) for step in chosen))
         pages, level = pages - len(chosen), []
         found.sort(key=lambda pair: chosen.index(pair[0]))
-        for step, fetched in found:
+        for step, fetched in takewhile(lambda _: now() < deadline, found):
             anchors = [anchor for anchor in anchors_of(fetched) if anchor.address not in seen]
             seen.update(anchor.address for anchor in anchors)
             level += (_Step(anchor, fetched.zone, step.first, further) for anchor in anchors)
@@ -84,8 +89,8 @@ def _said(step: _Step) -> Text:
 def _ranked(steps: list[_Step], taste: Taste) -> list[Link]:
     texts = [text for step in steps for text in (_said(step), Text(*step.page or ("", "")))]
     profile, skipped = Profile(taste, texts), len(taste.items)
-    parts = profile.scores[skipped:].reshape(-1, 2) * [_ANCHOR_SHARE, 1 - _ANCHOR_SHARE]
-    scores = parts.sum(axis=1) * _DISCOUNT ** np.array([step.depth for step in steps])
+    parts = profile.scores[skipped:].reshape(-1, 2)  # of each link's own words, and of its page
+    scores = parts.mean(axis=1) * _DISCOUNT ** np.array([step.depth for step in steps])
     best: dict[int, int] = {}
     for at in np.argsort(-scores, kind="stable").tolist():
         # Nothing further on makes up for a page that is disliked, unless it is itself liked.

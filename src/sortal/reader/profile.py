@@ -24,7 +24,17 @@ RATINGS = {1: -1.0, 2: -0.5, 3: 0.1, 4: 0.6, 5: 1.0}
 OPENED, _INTEREST = 0.25, 2.0
 # Words that most items have say nothing, so the unrated ones count against: all, and each at most.
 _UNRATED, _ONE_UNRATED = 4.0, 0.1
-_STOP_WORD = 0.15  # lists of them hold such words as "computer", so they are faint and not gone
+_STOP_WORD = 0.15  # faint and not gone, since an interest may be "The Who"
+# The stop-words package's English list also has "AI", "computer" and "late".
+_ENGLISH_STOP_WORDS = """
+    a an the this that these those some any each all both no not nor only such other another
+    i me my we our you your he him his she her it its they them their who whom whose which what
+    am is are was were be been being have has had do does did would shall should could might must
+    can will s t d ll m re ve don doesn didn isn aren wasn and or but if then than so as because
+    while of to in on at by for from with without about into onto over under between through
+    after before during against up down out off there here when where why how also just very too
+    more most much many like
+"""
 _LONGEST = 20_000  # characters of an item that count
 NO_LANGUAGE = "none"
 
@@ -97,7 +107,7 @@ class Profile:
             weights[unrated] = -min(share, _ONE_UNRATED)
             gamma = Rocchio.beta * min(-weights.clip(max=0).sum() / _UNRATED, 1)
         else:  # with dislikes alone, the most typical of the other items teach most
-            weights[unrated], gamma = share * weights.any(), Rocchio.gamma
+            weights[unrated], gamma = share if weights.any() else 0, Rocchio.gamma
         rows = np.flatnonzero(weights)
         return prototype(self._ranker.rows.take(rows), weights[rows], gamma)
 
@@ -124,7 +134,9 @@ def language_terms(language: str) -> tuple[Terms, Array]:
     except OptionError as error:
         raise OptionError(f"{error} For any other language, give {NO_LANGUAGE}.") from None
     try:
-        words = stop_word_set(language)
+        words = stop_word_set(
+            _ENGLISH_STOP_WORDS.split() if language in ("en", "english") else language
+        )
     except OptionError:
         words = frozenset()
     tokens = terms.tokens(as_documents([" ".join(sorted(words))]))

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from sortal.reader.links import Link
     from sortal.reader.profile import Taste
 
-LIKE, DISLIKE = 5, 1
-
 
 class Item(NamedTuple):
     id: int
@@ -80,24 +78,36 @@ class ReadingList:
 
     def sources(self) -> list[dict[str, Any]]:
         """The feeds, whose topic is None, and the watched pages."""
+        from sortal.reader.addresses import without_password
+
         query = """select address, title, topic,
             datetime(checked, 'unixepoch', 'localtime') as checked, fault
             from sources order by id"""
-        return list(map(dict, self._store.rows(query)))
+        rows = self._store.rows(query)
+        return [{**row, "address": without_password(row["address"])} for row in rows]
 
-    def remove(self, address: str) -> None:
-        """Stop fetching a feed or a page, and drop those of its items that have no mark."""
-        from sortal.reader.addresses import web_address
+    def remove(self, what: str | int) -> None:
+        """Delete an item by its number, or stop fetching a feed or a page.
 
-        ids = "select id from sources where address = ?"
-        if not self._store.rows(ids, address := str(web_address(address))):
+        The latter's items go too, unless they were rated or opened.
+        """
+        from sortal.reader.addresses import web_address, without_password
+
+        if isinstance(what, int):
+            self._store.delete_item(what)
+            return
+        address, rows = (
+            without_password(web_address(what)),
+            self._store.rows("select * from sources"),
+        )
+        if not (ids := [row["id"] for row in rows if without_password(row["address"]) == address]):
             raise InputError(f"{address} is not a feed or a watched page of this list.")
+        self._store.delete_sources(ids)
+
+    def delete_topic(self, name: str) -> None:
+        """With its ratings and its watched pages."""
         with self._store.writing() as connection:
-            unmarked = "id not in (select item from marks)"
-            connection.execute(
-                f"delete from items where source in ({ids}) and {unmarked}", [address]
-            )
-            connection.execute("delete from sources where address = ?", [address])
+            connection.execute("delete from topics where name = ?", [self._store.topic(name).name])
 
     def set_topic(
         self, name: str, interest: str | None = None, language: str | None = None
@@ -125,11 +135,11 @@ class ReadingList:
         return list(map(dict, self._store.rows(query)))
 
     def rate(self, items: int | Iterable[int], rating: int, topic: str | None = None) -> None:
-        """From 1, not at all, to 5, very much. A new topic's name starts that topic."""
+        """From 1, not at all, to 5, very much; 0 makes them unread. A new topic is started."""
         ids = [items] if isinstance(items, int | Integral) else list(items)
         ids = [self._store.item(whole_number("item", id, 0))["id"] for id in ids]
-        rating = whole_number("rating", rating, DISLIKE, LIKE)
-        self._store.mark(self._store.topic(topic, may_be_new=True), ids, rating)
+        rating = whole_number("rating", rating, 0, 5)
+        self._store.mark(self._store.topic(topic, may_be_new=bool(rating)), ids, rating)
 
     def open(self, item: int, topic: str | None = None, browser: bool = False) -> Item:
         """The item, which is then read, and counts as mild interest unless it is rated."""
@@ -146,10 +156,15 @@ class ReadingList:
         rows = self._store.items(own := self._store.topic(topic))
         profile = Profile(self._taste(own, rows))
         scores = profile.scores.tolist()
-        unread = [
-            at for at, row in enumerate(rows) if row["opened"] is None and not row["was_read"]
-        ]
-        best = sorted(unread, key=lambda at: -scores[at])[: whole_number("top", top, 1)]
+        # An article that came by two feeds is listed once, and rating either rates it.
+        names = [(row["address"] or row["id"], row["title"] or row["id"]) for row in rows]
+        marks = zip(names, rows, strict=True)
+        done = {name for name, row in marks if row["opened"] is not None or row["was_read"]}
+        unread: dict[object, int] = {}
+        for at in sorted(range(len(rows)), key=lambda at: -scores[at]):
+            if names[at] not in done:
+                unread.setdefault(names[at], at)
+        best = list(unread.values())[: whole_number("top", top, 1)]
         return [_item(rows[at])._replace(score=scores[at], words=profile.words(at)) for at in best]
 
     def profile(self, topic: str | None = None, top: int = 10) -> Liking:

@@ -18,6 +18,7 @@ from sortal.search.ranker import Ranker
 _FACTORS, _REGULARIZATION, _CONFIDENCE, _ITERATIONS = 32, 30.0, 10.0, 15
 _TEXT_NEIGHBOURS, _TEXT_DOUBT = 10, 0.25  # the doubt is a cosine with an item that no one likes
 _REASONS = 3
+_LIKED, _DISLIKED, _STRAY_SHARE = 0.6, 0.3, 0.02
 
 
 class Recommendation(NamedTuple):
@@ -61,7 +62,8 @@ class Recommender:
         if not (likes := values >= self.liked_).any():
             raise InputError(f"No rating is {self.liked_:g} or more. Lower --liked.")
         shape = len(self._users), rated
-        self._seen = csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape)
+        dislikes = ~likes & (values <= _on_scale(values, _DISLIKED))
+        self._opinions = csr_matrix((1.0 * likes - dislikes, (rows, columns)), shape)  # 0 is kept
         self._likes = csr_matrix(
             (np.ones(likes.sum(), np.float32), (rows[likes], columns[likes])), shape
         )
@@ -79,27 +81,41 @@ class Recommender:
         if (row := self._users.get(user)) is None:
             example = next(iter(self._users))
             raise InputError(f"No rating is by {user!r}. Users are such as {example!r}.")
-        liked, rated = self._likes[row].indices, self._likes.shape[1]
-        scores = self._item_factors @ self._user_factors[row] if len(liked) else self._popularity
-        known = scores.copy()
-        known[self._seen[row].indices], known[liked] = 0, 1
+        liked, seen = self._likes[row].indices, self._opinions[row].indices
+        by_people, basis = self._by_people(row), "people"
+        if not by_people.any():
+            by_people, basis = (
+                np.where(self._opinions.sum(axis=0).A1 > 0, self._popularity, 0),
+                "popular",
+            )
+        by_people[seen] = 0
+        known = by_people.copy()
+        known[liked] = 1
         shares = self._likeness * known[self._lookalikes]
-        scores = np.append(np.where(self._popularity > 0, scores, -np.inf), shares.sum(axis=1))
-        scores[rated:][scores[rated:] <= 0] = scores[self._seen[row].indices] = -np.inf
-        scores[: rated * unrated] = -np.inf
+        scores = np.append(np.zeros_like(by_people) if unrated else by_people, shares.sum(axis=1))
         best = np.argsort(-scores, kind="stable")[: whole_number("top", top, 1)]
 
         def recommendation(item: int) -> Recommendation:
-            if item >= rated:
-                basis, others, parts = "text", self._lookalikes[item - rated], shares[item - rated]
-            else:
-                basis, others = "people" if len(liked) else "popular", liked
-                parts = self._directions[liked] @ self._directions[item]
+            if (new := item - len(by_people)) >= 0:
+                own_basis, others, parts = "text", self._lookalikes[new], shares[new]
+            else:  # the cosine of the two items' admirers, but for a factor
+                both = (self._admirers[liked] @ self._admirers[item].T).toarray()[:, 0]
+                own_basis, others, parts = basis, liked, both / self._popularity[liked] ** 0.5
             strongest = np.argsort(-parts, kind="stable")[:_REASONS]
             because = [self._names[other] for other in others[strongest[parts[strongest] > 0]]]
-            return Recommendation(self._names[item], float(scores[item]), basis, because)
+            return Recommendation(self._names[item], float(scores[item]), own_basis, because)
 
-        return [recommendation(item) for item in best.tolist() if scores[item] > -np.inf]
+        return [recommendation(item) for item in best.tolist() if scores[item] > 0]
+
+    def _by_people(self, row: int) -> Array:
+        """Factors know only of likes, and guess even without evidence.
+
+        So an item must also be more liked than disliked among those who share a like with the user.
+        """
+        shared = self._likes[row] @ self._admirers
+        votes = (shared @ self._opinions).toarray()[0]
+        votes[self._opinions[row].indices] = 0
+        return np.where(votes > 0, (self._item_factors @ self._user_factors[row]).clip(1e-6), 0)
 
     def _learn_factors(self) -> None:
         from implicit.cpu.als import AlternatingLeastSquares
@@ -117,7 +133,7 @@ class Recommender:
             )  # fmt: skip
             model.fit(likes, show_progress=False)
         self._user_factors, self._item_factors = model.user_factors, model.item_factors
-        self._directions = model.item_factors / model.item_norms[:, None]
+        self._admirers = likes.T.tocsr()
         self._popularity = np.bincount(likes.indices, None, likes.shape[1]) / likes.shape[0]
 
     def _find_lookalikes(self, texts: list[str], rated: int) -> None:
@@ -157,6 +173,16 @@ def _numbers(ratings: Any) -> Array:
 
 
 def _least_liked(ratings: Array) -> float:
+    least = _on_scale(ratings, _LIKED)
+    if np.mean(ratings >= least) < _STRAY_SHARE and len(np.unique(ratings[ratings < least])) > 1:
+        raise InputError(
+            f"A few ratings, up to {ratings.max():g}, are far above the rest. Mend them, or say "
+            "with --liked which ratings are likes."
+        )
+    return least
+
+
+def _on_scale(ratings: Array, share: float) -> float:
     """A scale starts at 1, or at the lowest rating if that is less."""
-    lowest, highest = min(ratings.min(), 1), ratings.max()
-    return float(lowest + 0.6 * (highest - lowest))
+    lowest = min(ratings.min(), 1)
+    return float(lowest + share * (ratings.max() - lowest))

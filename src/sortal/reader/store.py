@@ -1,5 +1,6 @@
 """The reading list's database. It holds what was read and rated; profiles follow from that."""
 
+import hashlib
 import sqlite3
 import time
 from collections.abc import Iterable
@@ -87,8 +88,12 @@ class Store(Database):
         )
 
     def mark(self, topic: Topic, ids: Iterable[int], rating: int | None) -> None:
-        """Without a rating they were opened, which leaves any earlier rating as it is."""
+        """With no rating they were opened, which leaves an earlier rating as it is. 0 unmarks."""
         with self.writing() as connection:
+            if rating == 0:
+                unmark = "delete from marks where topic = ? and item = ?"
+                connection.executemany(unmark, [(topic.name, id) for id in ids])
+                return
             keep_topic(connection, topic)
             connection.executemany(
                 """insert into marks values (?, ?, ?, ?, ?) on conflict do update set
@@ -96,6 +101,18 @@ class Store(Database):
                     opened = max(excluded.opened, opened), time = excluded.time""",
                 [(topic.name, id, rating, rating is None, time.time()) for id in ids],
             )
+
+    def delete_item(self, id: int) -> None:
+        with self.writing() as connection:
+            connection.execute("delete from marks where item = ?", [self.item(id)["id"]])
+            connection.execute("delete from items where id = ?", [id])
+
+    def delete_sources(self, ids: Iterable[int]) -> None:
+        with self.writing() as connection:
+            for id in ids:
+                unmarked = "id not in (select item from marks)"
+                connection.execute(f"delete from items where source = ? and {unmarked}", [id])
+                connection.execute("delete from sources where id = ?", [id])
 
 
 def keep_topic(connection: sqlite3.Connection, topic: Topic) -> None:
@@ -120,16 +137,29 @@ def keep_source(
 def keep_entries(
     connection: sqlite3.Connection, entries: Iterable[Entry], source: int | None, zone: int
 ) -> list[int]:
-    """The numbers of the items that are new. Those that were known get their latest text."""
-    new, now = [], time.time()
+    """The numbers of the items that are new.
+
+    A known item gets its latest text, unless it has a mark: that stays with the text that was
+    read. A page or a file that has changed since is then a new item.
+    """
+    known = """select title, text, exists (select 1 from marks where item = id)
+        from items where key = ?"""
+    insert = "insert into items values (null, ?, ?, ?, ?, ?, ?, ?)"
+    change = "update items set (source, address, title, text, zone) = (?, ?, ?, ?, ?) where key = ?"
+    new, now, met = [], time.time(), set[str]()
     for key, address, title, text, published in entries:
-        change = (
-            "update items set address = ?, title = ?, text = ?, zone = ?, source = ? where key = ?"
-        )
-        if not connection.execute(change, (address, title, text, zone, source, key)).rowcount:
-            values = key, source, address, title, text, zone, min(published or now, now)
-            cursor = connection.execute(
-                "insert into items values (null, ?, ?, ?, ?, ?, ?, ?)", values
-            )
-            new.append(cursor.lastrowid or 0)
+        old = connection.execute(known, [key]).fetchone()
+        is_other = old and (title, text) != old[:2] and (key in met or (old[2] and source is None))
+        met.add(key)
+        if is_other:
+            old = connection.execute(known, [key := f"{key} {digest(title + text)}"]).fetchone()
+        values = key, source, address, title, text, zone, min(published or now, now)
+        if not old:
+            new.append(connection.execute(insert, values).lastrowid or 0)
+        elif not old[2]:
+            connection.execute(change, (source, address, title, text, zone, key))
     return new
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -22,6 +22,11 @@ def new_passages(old: str, new: str) -> list[str]:
     return list(dict.fromkeys(" ".join(line) for line in lines if line))
 
 
+def remembered(old: str, new: str) -> str:
+    """A page that has lost most of its text may be only down, and what comes back is no news."""
+    return "\n".join([old, *new_passages(old, new)]) if 3 * len(new) < len(old) else new
+
+
 def relevant_news(old: str, new: str, taste: Taste, threshold: float) -> News | None:
     """Each passage is judged by itself, so that one among many changes is not drowned."""
     if not (passages := new_passages(old, new)):

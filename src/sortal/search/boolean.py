@@ -20,15 +20,22 @@ from sortal.rules.matcher import Matcher
 from sortal.search.ranker import Ranker
 from sortal.search.shelf import FIELDS, Shelf, field_for
 
-_OPERATOR = re.compile(r"\b(AND|OR|NOT)\b")
-_FIELD = re.compile(r'^\s*(?i:title|subject|from|to|sender|recipients|text|body):("[^"]+"|\w+)\s*$')
-_PHRASE = re.compile(r'["“]([^"“”]*\w[^"“”]*)["”]')
+_OPERATOR = re.compile(r"\b(?:AND|OR|NOT)\b")
+_NAMES = "(?i:title|subject|from|to|sender|recipients|text|body)"
+# What narrows a query of words: -word, field:value and "a phrase". Inch marks open no phrase.
+_FILTER = re.compile(
+    rf"""(?<![^\s(])(?P<minus>-(?=["“]|[^\W\d]))?(?:(?P<field>{_NAMES}):)?
+    (?:["“](?P<phrase>[^"“”]*\w[^"“”]*)["”]|(?P<word>\w[^\s()"]*))""",
+    re.VERBOSE,
+)
+_BARE_NOT = re.compile(r'("(?:[^"\\]|\\.)*")|(?<=[\w")])(?<!\bAND)(?<!\bOR)(?<!\bNOT)\s+NOT\b')
 _FIRST_BATCH, _LAST_BATCH = 32, 4096
 
 
 class Query(NamedTuple):
     words: str  # by which documents rank
     condition: Condition | None = None
+    needs_a_word: bool = False  # beside the condition
 
 
 def may_be_boolean(text: str, boolean: bool | None) -> bool:
@@ -36,29 +43,48 @@ def may_be_boolean(text: str, boolean: bool | None) -> bool:
     if boolean is not None:
         return boolean
     signs = "AND" in text or "OR" in text or "NOT" in text or '"' in text or "“" in text
-    return signs or (":" in text and _FIELD.match(text) is not None)
+    return signs or ((":" in text or "-" in text) and bool(_filters(text)))
 
 
 def understood(text: str, boolean: bool | None) -> Query:
     """Left to itself, a text is Boolean if it has an operator in capitals and can be parsed."""
     if not may_be_boolean(text, boolean):
         return Query(text)
-    if boolean or _OPERATOR.search(text) or _FIELD.match(text):
-        from sortal.rules.parser import parse_condition
-
+    if boolean or _OPERATOR.search(text):
         try:
-            condition = parse_condition(text)
+            return _parsed(text)
         except InputError as error:
             fault = str(error).removeprefix("Line 1, ")
             if boolean:
                 raise InputError(f"That is not a Boolean query: {fault}") from None
             warn(f"Searched for its words, since that is not a Boolean query: {fault}")
-            return Query(text)
-        wanted = (use.test for use in uses_in(condition) if use.wanted)
-        words = dict.fromkeys(test for test in wanted if isinstance(test, str))
-        return Query(" ".join(words), condition)
-    phrases = _PHRASE.findall(text)
-    return Query(text, joined("and", phrases) if phrases else None)
+    tests: list[Condition] = []
+    for found in reversed(_filters(text)):
+        value = found["phrase"] or found["word"]
+        test = InField(found["field"], value) if found["field"] else value
+        tests.append(Not(test) if found["minus"] else test)
+        text = f"{text[: found.start()]} {'' if found['minus'] else value} {text[found.end() :]}"
+    words = _OPERATOR.sub("", text)
+    only_bars = all(isinstance(test, Not) for test in tests) and bool(words.strip())
+    return Query(words, joined("and", tests) if tests else None, only_bars)
+
+
+def _filters(text: str) -> list[re.Match[str]]:
+    return [own for own in _FILTER.finditer(text) if own["minus"] or own["field"] or own["phrase"]]
+
+
+def _parsed(text: str) -> Query:
+    """The rule language, and two habits from search engines: `a NOT b` and `from:a@b.org`."""
+    from sortal.rules.parser import parse_condition
+
+    def quoted(own: re.Match[str]) -> str:
+        return f'{own["field"]}:"{own["word"]}"' if own["field"] and own["word"] else own[0]
+
+    text = _BARE_NOT.sub(lambda own: own[1] or " AND NOT", _FILTER.sub(quoted, text))
+    condition = parse_condition(text)
+    wanted = (use.test for use in uses_in(condition) if use.wanted)
+    words = dict.fromkeys(test for test in wanted if isinstance(test, str))
+    return Query(" ".join(words), condition)
 
 
 def satisfying(condition: Condition, order: Array, shelf: Shelf, ranker: Ranker) -> Iterator[int]:

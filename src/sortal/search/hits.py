@@ -12,7 +12,7 @@ from sortal.base.sparse import Rows
 from sortal.base.tabular import Display, Tabular
 from sortal.base.wording import shortened
 from sortal.index.occurrences import Occurrence
-from sortal.search.ranker import Ranker
+from sortal.search.ranker import Ranker, strongest_words
 from sortal.search.shelf import FIELDS, Shelf
 
 _SNIPPET, _LEAD = 160, 30  # characters, and those of them before the first match
@@ -117,9 +117,7 @@ def _snippet(text: str, met: list[Occurrence]) -> tuple[str, list[tuple[int, int
 
 def _richest(met: list[Occurrence]) -> int:
     """The start of the stretch whose distinct words are worth most."""
-    worth, inside = dict[str, float](), Counter[str]()
-    for each in met:
-        worth[each.term] = worth.get(each.term, 0) + each.contribution
+    worth, inside = strongest_words(met), Counter[str]()
     best, total, first = (0.0, met[0].start), 0.0, 0
     for each in met:
         total += worth[each.term] * (not inside[each.term])

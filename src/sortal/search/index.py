@@ -2,15 +2,16 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import accumulate, islice
+from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from sortal.base.errors import EmptyInputError, InputError, NotFittedError, OptionError
+from sortal.base.errors import EmptyInputError, InputError, NotFittedError, OptionError, warn
 from sortal.base.files import StrPath, is_url
 from sortal.base.options import one_of, thread_option, whole_number
 from sortal.corpus.documents import DEFAULT_FIELD, as_documents, is_missing, one_document, to_list
@@ -80,30 +81,33 @@ class SearchIndex:
     ) -> Changes:
         """Hold just what `data` holds now. A file that has not changed is not read again."""
         from sortal.corpus.reader import Reader
-        from sortal.search.sources import origins_of
+        from sortal.search.sources import Contents, origins_of
 
         reader = Reader(data, False, text=text, id=id, sheet=sheet, encoding=encoding)
         place = os.fspath(data) if is_url(data) else str(reader.path.resolve())
         now = Provenance(place, json.dumps([reader.wanted.text, id, sheet, encoding]))
-        old, known = self._shelf, self._provenance.files * (self._provenance[:2] == now[:2])
-        starts = accumulate((file.documents for file in known), initial=0)
-        unchanged = {f[:2]: range(s, s + f.documents) for f, s in zip(known, starts, strict=False)}
-        ignored = {_name_within(place, path) for path in ignore}
-        rows, names, fresh, files, end = list[int](), list[Any](), list[str](), [], len(old)
+        old, ignored = self._shelf, {_name_within(place, path) for path in ignore}
+        is_same = (self._provenance.place, self._provenance.options) == (now.place, now.options)
+        known = self._provenance.rows_by_file() if is_same else {}
+        rows, names, fresh, files = list[int](), list[Any](), Contents([], []), []
         for name, _, stamp, read in origins_of(reader):
-            if (own := unchanged.get((name, stamp))) is not None:
+            if (own := known.get((name, stamp))) is not None:
                 names += old.names[own.start : own.stop]
             elif name not in ignored and (contents := read()):
-                own = range(end, end := end + len(contents.names))
+                first = len(old) + len(fresh.names)
+                own = range(first, first + len(contents.names))
                 names += contents.names
-                fresh += contents.parts
+                fresh.names.extend(contents.names)
+                fresh.parts.extend(contents.parts)
             else:
                 continue
             rows += own
             files.append(File(name, stamp, len(own)))
         if not rows:
             raise EmptyInputError(f"{data} is empty: it holds no documents.")
-        shelf = old.rearranged(np.array(rows), names, fresh, self._threads)
+        shelf = old.rearranged(np.array(rows), names, fresh.parts, self._threads)
+        if repeated := [id for id, count in Counter(shelf.ids).items() if count > 1]:
+            warn(f"Several documents have the id {repeated[0]!r}. Name another column with --id.")
         self._hold(shelf, now._replace(files=tuple(files)))
         return shelf.changes_since(old)
 
@@ -146,6 +150,7 @@ class SearchIndex:
                 found, scores = found[:, kept], scores[:, kept]
         else:
             order = np.argsort(-(scores := ranker.scores(vector)), kind="stable")
+            order = order[scores[order] > 0] if query.needs_a_word else order
             rows = satisfying(query.condition, order[~np.isin(order, barred)], self._shelf, ranker)
             scores = scores[found := np.fromiter(islice(rows, top), np.int64)[None]]
         return Hits(Answers(self._shelf, ranker, vector, found, scores))
@@ -168,12 +173,10 @@ class SearchIndex:
 
     def ids_from(self, path: StrPath) -> list[Any]:
         """Of the documents that were read from this file of a folder."""
-        name, start = _name_within(self._provenance.place, path), 0
-        for file in self._provenance.files:
-            if file.name == name:
-                return list(self._shelf.ids[start : start + file.documents])
-            start += file.documents
-        return []
+        name, files = _name_within(self._provenance.place, path), self._provenance.rows_by_file()
+        return [
+            self._shelf.ids[row] for (own, _), rows in files.items() if own == name for row in rows
+        ]
 
     def _hold(self, shelf: Shelf, provenance: Provenance) -> None:
         self._shelf, self._provenance = shelf, provenance

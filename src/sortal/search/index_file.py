@@ -1,6 +1,7 @@
 """A search index in the container that models use. docs/model-file.md gives the format."""
 
 import json
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,11 @@ class Provenance(NamedTuple):
     place: str = ""
     options: str = ""
     files: tuple[File, ...] = ()
+
+    def rows_by_file(self) -> dict[tuple[str, str], range]:
+        """By each file's name and stamp."""
+        bounds = pairwise(accumulate((file.documents for file in self.files), initial=0))
+        return {(f.name, f.stamp): range(*own) for f, own in zip(self.files, bounds, strict=True)}
 
 
 def save_index(path: StrPath, shelf: Shelf, provenance: Provenance) -> None:

@@ -1,5 +1,6 @@
 """DATA as files that can each be read again by itself, once its stamp has changed."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,26 +14,34 @@ from sortal.base.files import is_url
 from sortal.corpus.documents import as_documents
 from sortal.corpus.formats.document_files import (
     PAGE_ENDINGS,
+    Kind,
     documents_in,
     kind_of,
     printable_name,
 )
 from sortal.corpus.formats.folder import list_folder
-from sortal.corpus.formats.text_file import ending
+from sortal.corpus.formats.text_file import FOREIGN, ending
 from sortal.corpus.reader import Reader
 from sortal.corpus.reading import batches_of
 from sortal.corpus.shards import Shard
 from sortal.corpus.table import Source
 from sortal.search.shelf import parts_of
 
+_MARKDOWN = (".md", ".markdown")
+_HEADING = re.compile(r"(?:\s*#+ |---\r?\n(?:(?!---).*\n)*?title:)(.+)")  # or front matter
 # Such a file is one document even outside a folder, where plain text is a document a line.
-_WHOLE = (".md", ".markdown", ".rst", ".org", ".eml", *PAGE_ENDINGS)
+_WHOLE = (*_MARKDOWN, ".rst", ".org", ".eml", *PAGE_ENDINGS)
 _PARTS = ("subject", "from", "to", "body")  # which stand for a shelf's fields
 
 
 class Contents(NamedTuple):
     names: list[Any]
-    parts: list[str]
+    parts: list[str]  # a shelf's fields, of one document after the other
+
+    def titled(self) -> Iterator[tuple[Any, str, str]]:
+        """Each document's name, title and text."""
+        step = len(_PARTS)
+        return zip(self.names, self.parts[::step], self.parts[step - 1 :: step], strict=True)
 
 
 class Origin(NamedTuple):
@@ -71,10 +80,15 @@ def origins_of(reader: Reader, whole_texts: bool = False) -> Iterator[Origin]:
 def whole_file(source: Source, name: str = "") -> Contents:
     """A note, a page, a message or the messages of a mailbox."""
     try:
-        found = list(documents_in(source, kind_of(source.path)))
+        if (kind := kind_of(source.path)) == Kind.TEXT and ending(source.path) in FOREIGN:
+            raise InputError(f"{source.path} is not text, mail or HTML.")
+        found = list(documents_in(source, kind))
     except (OSError, EOFError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {source.path}: {reason}.") from error
+    if kind == Kind.TEXT and ending(source.path) in _MARKDOWN:
+        heading = _HEADING.match((note := found[0][1])["body"][:2000])
+        note["subject"] = heading[1].strip("\"' \r") if heading else ""
     parts = [document.get(part, "") for _, document in found for part in _PARTS]
     return Contents([name + mark for mark, _ in found], parts)
 
