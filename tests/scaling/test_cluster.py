@@ -105,6 +105,24 @@ def test_dask_frames(client, topics, has_cluster):
     assert [m.id for m in report.mistakes(3)] == [m.id for m in own.mistakes(3)]
 
 
+@pytest.mark.parametrize("ids", [None, range(1000, 1300), [f"t{n}" for n in range(300)]])
+def test_mistakes_keep_their_ids(client, topics, ids):
+    texts, labels = topics(300, 3)
+    one = Classifier(tune=False).fit(texts, labels)
+    texts[0], labels = "", [*labels[:200], *labels[:199:-1]]
+
+    def named(classifier, *columns, ids):
+        return [each.id for each in sortal.evaluate(classifier, *columns, ids=ids).mistakes(300)]
+
+    assert (expected := named(one, texts, labels, ids=ids))
+    assert named(one.alone(1).set_params(cluster=client), texts, labels, ids=ids) == expected
+    if ids:
+        frame = dd.from_pandas(pd.DataFrame({"t": texts, "l": labels, "i": ids}), npartitions=3)
+        assert named(one, frame["t"], frame["l"], ids=frame["i"]) == expected
+        with pytest.raises(InputError, match="columns of the same frame"):
+            named(one, frame["t"], frame["l"], ids=ids)
+
+
 def with_a_worker_killed(client, job, is_under_way):
     with ThreadPoolExecutor(1) as pool:
         victim, running = min(client.run(os.getpid).values()), pool.submit(job)

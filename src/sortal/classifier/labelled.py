@@ -107,8 +107,7 @@ def labelled(
         raise EmptyInputError("There is no document with both a text and a label.")
 
     def all_ids() -> list[Any]:
-        names = range(len(documents)) if ids is None else to_list(ids)
-        return [name if isinstance(name, int) else str(name) for name in names]
+        return list(range(len(documents))) if ids is None else plain_ids(ids)
 
     groups = None if groups is None else _numbered(groups)
     data = Labelled(documents, targets, row_weights, all_ids, groups, times)
@@ -116,6 +115,10 @@ def labelled(
     if fields is None and len(documents.fields) > 1:
         _refuse_labels_as_text(data)
     return data
+
+
+def plain_ids(ids: Any) -> list[int | str]:
+    return [name if isinstance(name, int) else str(name) for name in to_list(ids)]
 
 
 def _numbered(groups: Any) -> Array:

@@ -44,8 +44,9 @@ def evaluate(
         from sortal.evaluation.in_parts import evaluate_in_parts
 
         _refuse_in_parts(training, pcut)
-        own = None if is_dask(texts) else labelled(texts, labels, fields=model.fields)
-        origins = partial(text_origins, data=own, columns=(texts, labels, None, None, None))
+        own = None if is_dask(texts) else labelled(texts, labels, fields=model.fields, ids=ids)
+        columns = texts, labels, None, None, None
+        origins = partial(text_origins, data=own, columns=columns, ids=own.ids() if own else ids)
         return evaluate_in_parts(
             classifier, cluster_for(texts, classifier.cluster), origins, None, depths
         )

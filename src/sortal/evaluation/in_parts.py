@@ -1,7 +1,7 @@
 """Evaluation a chunk at a time, here or on a cluster. Only the texts of mistakes are kept."""
 
+import json
 from collections.abc import Callable, Iterable
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ def evaluate_in_parts(
     )
     subjects = Subjects(
         as_documents(pl.concat(texts), model.fields),
-        lambda: list(chain(*ids)),
+        lambda: [id for own in ids for id in _ids(own, is_json=reader is None)],
         lambda _: model,
         int(model.label_counts.argmax()),
         bool(model.summary.basis),
@@ -62,6 +62,10 @@ def evaluate_in_parts(
     return Evaluation.of(
         Rows.stacked(truths), Answered.join(answers), names, multilabel, subjects, depths
     )
+
+
+def _ids(column: pl.Series, is_json: bool) -> list[Any]:
+    return list(map(json.loads, column)) if is_json and column.name == "id" else column.to_list()
 
 
 def _judged(

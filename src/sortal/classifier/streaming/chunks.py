@@ -14,7 +14,7 @@ from sortal.base import progress
 from sortal.base.arrays import Array
 from sortal.base.errors import EmptyInputError, InputError
 from sortal.base.threads import even_slices
-from sortal.classifier.labelled import Labelled, labelled
+from sortal.classifier.labelled import Labelled, labelled, plain_ids
 from sortal.cluster.crew import Crew, Held
 from sortal.corpus.documents import Documents
 from sortal.corpus.label_cells import CellForm
@@ -103,7 +103,10 @@ def shard_origins(crew: Crew, reader: Reader) -> list[Origin]:
     return [(of_shard, [shared, shard]) for shard in reader.shards]
 
 
-def of_labelled(data: Labelled, groups: Sequence[Any] | Array | None) -> Iterator[Chunk]:
+def of_labelled(
+    data: Labelled, groups: Sequence[Any] | Array | None, ids: Sequence[int | str] | None
+) -> Iterator[Chunk]:
+    """Cells and ids are JSON, so that numbers stay numbers."""
     labels, sizes = data.labels, data.documents.sizes
     names = np.array([json.dumps(name) for name in labels.names], object)
     heads = labels.names if labels.form == "matrix" else ()
@@ -118,7 +121,7 @@ def of_labelled(data: Labelled, groups: Sequence[Any] | Array | None) -> Iterato
             weight=data.weights[rows],
             group=None if groups is None else groups[rows],
             time=None if data.times is None else data.times[rows],
-            id=None,
+            id=None if ids is None else list(map(json.dumps, ids[rows])),
         )
 
 
@@ -132,29 +135,36 @@ def _frame(documents: Documents) -> pl.DataFrame:
 
 
 def of_partition(date_order: str | None, *columns: Any) -> Iterator[Chunk]:
-    texts, labels, weights, groups, times = columns
+    texts, labels, weights, groups, times, ids = columns
     if not all(own is None or own.index.equals(texts.index) for own in columns):
         raise InputError(_ONE_FRAME)
     if not len(texts):
         return
     times = None if times is None else as_times(times, date_order)
-    if groups is not None:  # they pass for ids, which keep their names when rows are skipped
-        groups = groups.astype("string").fillna("")
     try:
-        data = labelled(texts, labels, weights, None, groups, None, times)
+        data = labelled(texts, labels, weights, times=times)
     except EmptyInputError:
         return
-    yield from of_labelled(data, None if groups is None else data.ids())
+    if groups is not None:  # here data's own ids are the positions of the rows not skipped
+        groups = groups.iloc[data.ids()].astype("string").fillna("").tolist()
+    yield from of_labelled(data, groups, None if ids is None else plain_ids(ids.iloc[data.ids()]))
 
 
 def text_origins(
-    crew: Crew, data: Labelled | None, columns: Sequence[Any], date_order: str | None = None
+    crew: Crew,
+    data: Labelled | None,
+    columns: Sequence[Any],
+    date_order: str | None = None,
+    ids: Any = None,
 ) -> Iterator[Origin]:
-    """Of data in memory, or else of Dask's texts, labels, weights, groups and times."""
+    """Of data in memory, or else of Dask's texts, labels, weights, groups and times.
+
+    `ids` are a list for data in memory, and otherwise one more of Dask's columns.
+    """
     if data:
-        yield from ((iter, [crew.put([chunk])]) for chunk in of_labelled(data, data.groups))
+        yield from ((iter, [crew.put([chunk])]) for chunk in of_labelled(data, data.groups, ids))
         return
-    count = columns[0].npartitions
+    columns, count = [*columns, ids], columns[0].npartitions
     if any(getattr(own, "npartitions", 0) != count for own in columns if own is not None):
         raise InputError(_ONE_FRAME)
     partitions = ([None] * count if own is None else own.to_delayed() for own in columns)
