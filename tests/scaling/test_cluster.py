@@ -123,6 +123,15 @@ def test_mistakes_keep_their_ids(client, topics, ids):
             named(one, frame["t"], frame["l"], ids=ids)
 
 
+def test_a_table_for_people_is_refused_before_any_work(client, shards, tmp_path):
+    Classifier(tune=False).fit_files(shards).save(tmp_path / "m")
+    command = [sys.executable, "-m", "sortal", "predict", "m", "shards", "-o", "out.txt"]
+    command += ["--cluster", client.scheduler.address]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "--cluster cannot write the format table" in done.stderr
+    assert not list(tmp_path.glob("*out.txt*"))
+
+
 def with_a_worker_killed(client, job, is_under_way):
     with ThreadPoolExecutor(1) as pool:
         victim, running = min(client.run(os.getpid).values()), pool.submit(job)

@@ -92,6 +92,8 @@ def predict(
             options.check_output(target, model, local_path(data) if data else None)
         if output and reader:
             bulk.check_apart(output, reader)
+        if cluster and own.format == "table":
+            raise OptionError("--cluster cannot write the format table. Choose another --format.")
         if reader and cluster:
             count = bulk.joined(
                 classifier, reader, output, own, lambda: options.destination(output)
