@@ -126,6 +126,15 @@ def test_an_explanation_gives_both_shares(folder):
     assert "embedding the rest" in why._repr_html_()
 
 
+def test_a_curve_finds_its_encoder_once(folder, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "sortal.classifier.training.find_encoder", lambda e: asked.append(e) or find_encoder(e)
+    )
+    sortal.curve(*columns(SEEN + UNSEEN), "svm,logistic", shares=[0.5], folds=2, embed=folder)
+    assert asked == [folder]
+
+
 def test_compare_and_learn_take_the_embedding(folder):
     comparison = sortal.compare(*columns(SEEN), "svm", test=columns(UNSEEN), embed=folder)
     assert comparison.scores == {"svm": [1]}

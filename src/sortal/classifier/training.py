@@ -62,9 +62,8 @@ def train(
 ) -> Model:
     check_held_out(options, data, validation)
     training = TrainingSet(prepared(data, intake, options), options)
-    return finished(
-        training, chosen_recipe(training, options), options, intake, validation, own_trial
-    )
+    recipe = chosen_recipe(training, options, meaning_for(options["embed"]))
+    return finished(training, recipe, options, intake, validation, own_trial)
 
 
 def check_held_out(options: Mapping[str, Any], data: Labelled, validation: Labelled | None) -> None:
@@ -117,15 +116,16 @@ def train_on_descriptions(options: Mapping[str, Any], data: Labelled) -> Model:
     policy = Policy.of(options)
     policy.check(multilabel=False)
     refuse_to_guess(policy)
-    recipe = first_recipe(training, options)
+    recipe = first_recipe(training, options, meaning_for(options["embed"]))
     meaning = recipe.meaning and replace(recipe.meaning, share=_DESCRIBED_SHARE)
     return plain_model(training, replace(recipe, meaning=meaning), options)
 
 
-def chosen_recipe(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
+def chosen_recipe(
+    training: TrainingSet, options: Mapping[str, Any], meaning: MeaningRecipe | None
+) -> Recipe:
     if not options["tune"]:
-        return first_recipe(training, options)
-    meaning = _meaning(options["embed"])
+        return first_recipe(training, options, meaning)
     if len(training.labels.names) <= MANY_LABELS:
         return tune(training, options, meaning)
     # A sample of the documents would leave most labels without any.
@@ -134,12 +134,14 @@ def chosen_recipe(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
     return with_own_min_df(recipe, training, options)
 
 
-def first_recipe(training: TrainingSet, options: Mapping[str, Any]) -> Recipe:
+def first_recipe(
+    training: TrainingSet, options: Mapping[str, Any], meaning: MeaningRecipe | None
+) -> Recipe:
     """The one that tuning starts from, or without tuning the only one."""
     settings = given_options(options)
     if options["tune"]:
         settings = workable(search_space(training, options)[0])
-    return replace(recipe_for(method_of(options), settings), meaning=_meaning(options["embed"]))
+    return replace(recipe_for(method_of(options), settings), meaning=meaning)
 
 
 def recipe_of(model: Model) -> Recipe:
@@ -160,7 +162,8 @@ def recipe_of(model: Model) -> Recipe:
     return replace(recipe, learner=blend, meaning=model.meaning.recipe if model.meaning else None)
 
 
-def _meaning(embed: bool | str | None) -> MeaningRecipe | None:
+def meaning_for(embed: bool | str | None) -> MeaningRecipe | None:
+    """Slow: it may ask the Hub, and it reads the whole encoder for its checksum."""
     return MeaningRecipe(find_encoder(embed)) if embed else None
 
 

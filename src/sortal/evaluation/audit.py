@@ -11,7 +11,7 @@ from sortal.base.tabular import Display, Tabular
 from sortal.base.wording import percent, plural, shortened
 from sortal.classifier.labelled import labelled
 from sortal.classifier.out_of_fold import each_held_out
-from sortal.classifier.training import chosen_recipe, policy_for
+from sortal.classifier.training import chosen_recipe, meaning_for, policy_for
 from sortal.classifier.training_set import FOLDS, TrainingSet
 from sortal.decide.decider import Decisions
 from sortal.evaluation.contenders import Options, as_learned, contenders
@@ -134,7 +134,7 @@ def _judged(training: TrainingSet, options: Options) -> Decisions | None:
             f"With fewer than {FOLDS} different documents or groups, no label can be judged."
         )
         return None
-    recipe = chosen_recipe(training, options)
+    recipe = chosen_recipe(training, options, meaning_for(options["embed"]))
     policy = policy_for(recipe, options)
     policy.check(training.multilabel)
     held_out = each_held_out(training, recipe)

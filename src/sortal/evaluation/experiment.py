@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from statistics import median
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from sortal.classifier.training import (
     chosen_recipe,
     first_recipe,
     learned,
+    meaning_for,
     own_trial,
     plain_model,
     policy_for,
@@ -97,6 +98,7 @@ class Experiment:
         self.splits = [split for own in self._rounds for split in own]
         self._trained, self._tested = np.array([list(map(len, s)) for s in self.splits]).T
         self._commonest = int(data.labels.matrix.column_counts().argmax())
+        self._meaning_for = cache(meaning_for)
 
     def __str__(self) -> str:
         protocol, (train, test) = self.protocol, self.splits[0]
@@ -135,14 +137,15 @@ class Experiment:
         Policy.of(options).check(self.multilabel)
         splits = list(map(self._part, self.splits, self.sizes(share)))
         # On all cores, and outside the time of any split.
-        first = first_recipe(self._training(splits[0].train, options), options)
+        meaning = self._meaning_for(options["embed"])
+        first = first_recipe(self._training(splits[0].train, options), options, meaning)
         self._corpus.counts(first.blocks)
-        if first.meaning:
-            self._corpus.vectors(first.meaning.encoder)
+        if meaning:
+            self._corpus.vectors(meaning.encoder)
 
         def attempt(split: Split) -> tuple[Recipe, Answers, float]:
             started, training = perf_counter(), self._training(split.train, options)
-            recipe = chosen_recipe(training, options)
+            recipe = chosen_recipe(training, options, meaning)
             # With one label each, calibration changes no answer.
             decider = self._decider(training, recipe, options, calibrate=self.multilabel)
             answers = decider.answers(self._decide(training, recipe, options, decider, split.test))

@@ -94,7 +94,7 @@ def train_spread(
     sample = sample._replace(documents=documents, groups=groups)
     check_held_out(options, sample, recent)
     training = SpreadSet(sample, {**options, "threads": budget.threads}, whole)
-    recipe = chosen_recipe(training, options)
+    recipe = chosen_recipe(training, options, meaning=None)
     training.forget_counts()
 
     if (most_terms := budget.terms_kept(recipe, labels)) < _FEWEST_TERMS:
