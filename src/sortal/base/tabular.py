@@ -77,6 +77,9 @@ class Tabular(ABC):
         parts = ((each.title, *each.lines(), each.note) for each in self.displays())
         return "\n\n".join("\n".join(map(printable, filter(None, part))) for part in parts)
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def _repr_html_(self) -> str:
         parts = (
             f"<p><b>{html.escape(each.title)}</b></p>" * bool(each.title)

@@ -79,9 +79,6 @@ class Audit(Tabular):
             "and some of these are its own mistakes." * (kind == WRONG),
         )
 
-    def __repr__(self) -> str:
-        return str(self)
-
 
 def audit(
     texts: Any,

@@ -80,9 +80,6 @@ class Comparison(Tabular):
 
         save_page(path, title, self.evaluation, self)
 
-    def __repr__(self) -> str:
-        return str(self)
-
 
 def figure_titles(measure: str) -> tuple[str, ...]:
     return measure, "Spread", "Macro-F1", "Seconds"

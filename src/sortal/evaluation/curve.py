@@ -78,9 +78,6 @@ class Curve(Tabular):
 
         save_page(path, title, self.comparison.evaluation, self.comparison, self)
 
-    def __repr__(self) -> str:
-        return str(self)
-
     def _repr_html_(self) -> str:
         if not has_extra("report"):
             return super()._repr_html_()

@@ -89,9 +89,6 @@ class Drift(Tabular):
         ]
         return [summary, *(each for each in details if each.rows and self.drifted)]
 
-    def __repr__(self) -> str:
-        return str(self)
-
 
 def drift(classifier: Classifier, texts: Any, *, ids: Any = None, top: int = 15) -> Drift:
     """It goes by what the model learned, whatever its policy and its overriding rules then do."""

@@ -113,9 +113,6 @@ class Promotion(Tabular):
             *(each for each in details if each.rows),
         ]
 
-    def __repr__(self) -> str:
-        return str(self)
-
 
 def promote(
     new: Classifier | StrPath,

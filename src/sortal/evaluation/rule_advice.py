@@ -92,9 +92,6 @@ class Advice(Tabular):
                 )
         return displays or [Display((), [], note=f"No term speaks for {self.label}.")]
 
-    def __repr__(self) -> str:
-        return str(self)
-
 
 def suggest_rules(
     texts: Any,

@@ -80,9 +80,6 @@ class RuleCheck(Tabular):
             *(each for each in details if each.rows),
         ]
 
-    def __repr__(self) -> str:
-        return str(self)
-
 
 def check_rules(
     rules: Any,
