@@ -28,9 +28,9 @@ from sortal.corpus.reader import Reader
 from sortal.corpus.reading import batches_of
 from sortal.corpus.shard_folder import ShardFolder
 from sortal.corpus.shards import Shard
-from sortal.corpus.writing import Format, write_table
+from sortal.corpus.writing import TABLE_FORMATS, Format, write_table
 
-FORMATS = ("jsonl", "csv", "tsv", "xlsx", "parquet")
+FORMATS = ("jsonl", *TABLE_FORMATS)
 
 
 def predict_files(

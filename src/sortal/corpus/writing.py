@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO, Literal, cast
+from typing import Any, BinaryIO, Literal, cast, get_args
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from sortal.base.errors import InputError
 from sortal.corpus.table import common_type
 
 Format = Literal["csv", "tsv", "xlsx", "parquet"]
+TABLE_FORMATS: tuple[Format, ...] = get_args(Format)
 
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384

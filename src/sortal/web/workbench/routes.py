@@ -16,7 +16,7 @@ from sortal.classifier.classifier import Classifier
 from sortal.classifier.predictions import Batch, Layout, write_predictions
 from sortal.corpus.documents import one_document
 from sortal.corpus.reading import read_batches
-from sortal.corpus.writing import write_table
+from sortal.corpus.writing import TABLE_FORMATS, write_table
 from sortal.rules.conditions import RULES
 from sortal.web.exchange import Body, Refusal, body_pieces, parsed, whole_body
 from sortal.web.guard import UPLOAD_PATH
@@ -24,8 +24,6 @@ from sortal.web.schemas import Label, Strict
 from sortal.web.workbench import views
 from sortal.web.workbench.bench import Workbench
 from sortal.web.workbench.review import Review
-
-_KEPT_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 
 Which = Literal["served", "candidate"]
 
@@ -217,7 +215,7 @@ def workbench_routes(bench: Workbench) -> APIRouter:
 def _labelled_file(classifier: Classifier, path: Path) -> Response:
     """In the format that it came in, or else as CSV."""
     ending, file = path.suffix[1:].lower(), io.BytesIO()
-    format = ending if ending in _KEPT_FORMATS else "csv"
+    format = ending if ending in TABLE_FORMATS else "csv"
     batches = (Batch(own.ids, own.fields, own.frame) for own in read_batches(path, like=classifier))
     write_predictions(classifier, batches, file, Layout(format))
     return Response(
