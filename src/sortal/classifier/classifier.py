@@ -369,7 +369,7 @@ class Classifier(Estimator):
 
     def explain(self, text: Document, label: Label | None = None) -> "Explanation":
         """How each term moved the margin of `label`, by default the likeliest label."""
-        from sortal.classifier.explanation import explain
+        from sortal.classifier.explaining import explain
 
         return explain(self.model, one_document(text, self.model.fields), label)
 

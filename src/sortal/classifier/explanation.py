@@ -1,27 +1,16 @@
-"""Why a document got its label: exact contributions that, with the bias, add up to the margin."""
+"""Why a document got its label, as data, as text and as highlighted HTML."""
 
 import html
 from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
-from itertools import compress, pairwise
+from dataclasses import asdict, dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from sortal.base.arrays import Array
-from sortal.base.sparse import Rows
 from sortal.base.tabular import for_notebook
-from sortal.classifier.model import Model
-from sortal.corpus.documents import Documents
-from sortal.corpus.label_map import renamed
-from sortal.corpus.labels import Label, number_of
+from sortal.corpus.labels import Label
 from sortal.corpus.names import UNSEEN
-from sortal.decide.decider import REASONS
-from sortal.index.occurrences import attribute
-from sortal.learners.clauses import Clauses
-from sortal.learners.neighbours import Neighbours
 
-_TERMS_SHOWN, _NEIGHBOURS_LISTED = 8, 10
+TERMS_SHOWN = 8
 _OUTRIGHT = 2.0  # the pull with which an overriding rule's words are shown
 
 
@@ -138,8 +127,8 @@ class Explanation:
         )
 
     def __repr__(self) -> str:
-        terms = ", ".join(f"{t.term!r} {t.contribution:+.2f}" for t in self.terms[:_TERMS_SHOWN])
-        more = ", ..." * (len(self.terms) > _TERMS_SHOWN)
+        terms = ", ".join(f"{t.term!r} {t.contribution:+.2f}" for t in self.terms[:TERMS_SHOWN])
+        more = ", ..." * (len(self.terms) > TERMS_SHOWN)
         meant = "" if self.embedding is None else f"embedding {self.embedding:+.2f}; "
         fired = "".join(f"rule {rule.name}; " for rule in self.fired if rule.overrides)
         return (
@@ -157,9 +146,9 @@ class Explanation:
         largest = max((abs(term.contribution) for term in self.terms), default=0) or 1
         terms = " &emsp;".join(
             marked(f"{term.term} {term.contribution:+.2f}", term.contribution / largest)
-            for term in self.terms[:_TERMS_SHOWN]
+            for term in self.terms[:TERMS_SHOWN]
         )
-        rest = sum(term.contribution for term in self.terms[_TERMS_SHOWN:])
+        rest = sum(term.contribution for term in self.terms[TERMS_SHOWN:])
         meant = "" if self.embedding is None else f"embedding {self.embedding:+.2f}, "
         sums = f"other terms {rest:+.2f}, {meant}bias {self.bias:+.2f}, margin {self.margin:+.2f}"
         details = "<br>".join([terms, sums, *map(html.escape, self.grounds())])
@@ -175,109 +164,3 @@ def marked(text: str, pull: float) -> str:
     colour = f"rgba({'40,130,240' if pull > 0 else '240,120,20'},{0.08 + 0.47 * abs(pull):.2f})"
     style = f"background:{colour};border-radius:3px;padding:.1em 0"
     return f'<span style="{style}">{html.escape(text)}</span>'
-
-
-def explain(
-    model: Model, original: Documents, label: Label | None, against: int | None = None
-) -> Explanation:
-    """With the number of a label to hold it `against`, the margin is its lead on that one."""
-    decisions, routing = model.decide(original), model.routing
-    number = int(decisions.best[0]) if label is None else number_of(label, routing.labels)
-    document = model.intake.prepared(original)
-    row, scorer = model.index.transform(document).packed(), model.scorer
-    own, rival = (_likeliest_part(model, document, each) for each in (number, against))
-    lead = np.zeros(len(model.labels)) if own is None else model.lead(own, rival)
-    slopes, bias = scorer.slopes(row, lead)
-    meant = None
-    if model.meaning:
-        own_bias = float(model.meaning.scorer.bias @ lead)
-        meant, bias = float(model.meant(document)[0] @ lead) - own_bias, bias + own_bias
-    rule, neighbours, fired = None, [], _fired(model, original, document)
-    if isinstance(scorer, Clauses) and own is not None:
-        from sortal.classifier.learned_rules import LearnedRules
-
-        clause = int(scorer.deciding(row)[0, own])
-        rule = LearnedRules(model).described(clause) if clause >= 0 else None
-    if isinstance(scorer, Neighbours):
-        neighbours = _neighbours(model, scorer, document, row)
-    terms = _terms(model, document, row, slopes * row.values)
-    return Explanation(
-        routing.labels[number],
-        float(decisions.probabilities[0, number]),
-        REASONS[decisions.unsure[0]],
-        bias + float((slopes * row.values).sum()) + (meant or 0),
-        bias,
-        meant,
-        [replace(t, spans=fired[t.term].spans) if t.term in fired else t for t in terms],
-        dict(zip(original.fields, original.parts(), strict=True)),
-        rule,
-        neighbours,
-        list(fired.values()),
-    )
-
-
-def _likeliest_part(model: Model, document: Documents, label: int | None) -> int | None:
-    """The learned label that stands for it. One that only rules give has none."""
-    parts = np.flatnonzero(model.routing.targets == label)
-    if len(parts) > 1:
-        return int(parts[model.judge(document)[0][0, parts].argmax()])
-    return int(parts[0]) if len(parts) else None
-
-
-def _fired(model: Model, original: Documents, document: Documents) -> dict[object, Fired]:
-    """By their terms, or their numbers if they have none."""
-    intake = model.intake
-    if not (intake.book and intake.matcher and document.marks):
-        return {}
-    numbers = sorted(document.marks.rows.coordinates()[1].tolist())
-    found = intake.matcher.spans(intake.stripped(original), numbers)
-    return {
-        intake.features[number] or number: Fired(
-            intake.book.rules[number].title,
-            " ".join(str(intake.book.rules[step]) for step in intake.book.path(number)),
-            not intake.features[number],
-            [Span(start, end, original.fields[field]) for start, end, field in sorted(spans)],
-        )
-        for number, spans in zip(numbers, found, strict=True)
-    }
-
-
-def _terms(model: Model, document: Documents, row: Rows, amounts: Array) -> list[Term]:
-    """An amount for each of the row's entries, gathered into words and phrases."""
-    contributions = np.zeros(row.width)
-    contributions[row.columns] = amounts
-    totals: defaultdict[str, float] = defaultdict(float)
-    spans: defaultdict[str, set[Span]] = defaultdict(set)
-    for block, first in zip(model.index.blocks, model.index.first_columns, strict=True):
-        if block.terms.marks:
-            hits = row.columns[
-                (row.columns >= first) & (row.columns < first + len(block.vocabulary))
-            ]
-            names = block.vocabulary.spellings.take(hits - first).strings()
-            totals |= zip(names, contributions[hits].tolist(), strict=True)
-            continue
-        for term, field, start, end, share in attribute(block, document, contributions[first:]):
-            totals[term] += share
-            spans[term].add(Span(start, end, document.fields[field]))
-    terms = [Term(term, total, sorted(spans[term])) for term, total in totals.items() if total]
-    return sorted(terms, key=lambda term: -abs(term.contribution))
-
-
-def _neighbours(
-    model: Model, scorer: Neighbours, document: Documents, row: Rows
-) -> list[Neighbour]:
-    found = scorer.find(row)
-    rows, similarities, _ = (array[found.rows >= 0][:_NEIGHBOURS_LISTED] for array in found)
-    ballots, overlaps = scorer.labels.take(rows).to_mask(), scorer.overlaps(row, rows)
-    names = renamed(model.labels, model.routing.label_map)
-    return [
-        Neighbour(
-            model.ids[place] if model.ids else place,
-            similarity,
-            [new for new in dict.fromkeys(compress(names, ballot)) if new is not None],
-            [term.term for term in _terms(model, document, row, overlap)[:_TERMS_SHOWN]],
-        )
-        for place, similarity, ballot, overlap in zip(
-            rows.tolist(), similarities.tolist(), ballots, overlaps.T, strict=True
-        )
-    ]

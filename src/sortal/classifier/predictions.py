@@ -82,10 +82,10 @@ class JsonResults:
         """Each document's object, but for its id and its braces."""
         described = self.described(self._model.decide(documents), top)
         if explain:
-            from sortal.classifier import explanation
+            from sortal.classifier import explaining
 
             for row in range(len(documents)):
-                why = explanation.explain(self._model, documents.take(slice(row, row + 1)), None)
+                why = explaining.explain(self._model, documents.take(slice(row, row + 1)), None)
                 described[row] += f', "explanation": {json.dumps(why.to_dict())}'
         return described
 

@@ -150,7 +150,7 @@ class Evaluation(Report):
 
     def mistakes(self, count: int = 20) -> list[Mistake]:
         """The most confident first."""
-        from sortal.classifier.explanation import explain
+        from sortal.classifier.explaining import explain
 
         outcomes, (ranked, odds) = self.outcomes, self.ranking
         given = self.ranking.marks(outcomes.answers.labels)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from sortal.base.wording import shortened
-from sortal.classifier.explanation import explain
+from sortal.classifier.explaining import explain
 from sortal.classifier.model import Model
 from sortal.classifier.result import Result
 from sortal.corpus.documents import Documents, one_document
