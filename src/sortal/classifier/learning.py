@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from typing import Any
 
 import numpy as np
 
-from sortal.base import limits
 from sortal.base.arrays import Array
 from sortal.base.errors import InputError, OptionError
 from sortal.base.sparse import DROPPED, Rows
+from sortal.classifier.alignment import aligned, receipts_of
 from sortal.classifier.labelled import Labelled
-from sortal.classifier.memory import receipts, tallied
+from sortal.classifier.memory import tallied
 from sortal.classifier.model import Model
 from sortal.classifier.rehearsal import rehearsed
 from sortal.classifier.roll import entries
 from sortal.classifier.training_set import class_weights
-from sortal.corpus.labels import Label, Labels, numbers_of
+from sortal.corpus.labels import Label, numbers_of
 from sortal.decide.independent import IndependentCalibration
 from sortal.decide.policy import HeldOut, Policy
 from sortal.index.counted import CountedCorpus, CountedPart
@@ -44,7 +43,7 @@ def learn(model: Model, data: Labelled, threads: int | None) -> Model:
             "with --max-size, --lsi, --clusters, a local scope or sparse weights for over "
             f"{MANY_LABELS:,} labels."
         )
-    data = _as_learned(model, data, threads)
+    data = aligned(model, data, threads)
     corpus = CountedCorpus(data.documents, threads)
     after = _changed(model, data, corpus, 1, threads)
     if model.roll is not None:
@@ -53,7 +52,7 @@ def learn(model: Model, data: Labelled, threads: int | None) -> Model:
         return _recalibrated(after, model, data, corpus, threads)
     if model.receipts is None:
         return after
-    added = _receipts_of(model, data, corpus)
+    added = receipts_of(model, data, corpus)
     return replace(after, receipts=np.sort(np.append(model.receipts, added)))
 
 
@@ -64,9 +63,9 @@ def forget(model: Model, data: Labelled, threads: int | None) -> Model:
             "can, with --no-tune and with neither idf, --min-df nor a reduction. To correct a "
             "label, learn the document with the right one."
         )
-    data = _as_learned(model, data, threads, forgetting=True)
+    data = aligned(model, data, threads, forgetting=True)
     corpus = CountedCorpus(data.documents, threads)
-    asked = _receipts_of(model, data, corpus)
+    asked = receipts_of(model, data, corpus)
     order = np.argsort(asked, kind="stable")
     places, found = _places(model.receipts, asked[order])
     if not found.all():
@@ -89,11 +88,6 @@ def _places(kept: Array, asked: Array) -> tuple[Array, Array]:
 
 def _entries(model: Model, data: Labelled, corpus: CountedCorpus) -> Array:
     return entries(corpus.counts_of(model.index.blocks[0].terms), data.labels)
-
-
-def _receipts_of(model: Model, data: Labelled, corpus: CountedCorpus) -> Array:
-    counts = [corpus.counts_of(block.terms) for block in model.index.blocks]
-    return receipts(counts, data.labels, data.weights)
 
 
 def _recalibrated(
@@ -143,71 +137,6 @@ def _learner(model: Model) -> Learner:
     )
 
 
-def _as_learned(
-    model: Model, data: Labelled, threads: int | None, forgetting: bool = False
-) -> Labelled:
-    data = data._replace(documents=model.intake.prepared(data.documents, threads))
-    if label_map := model.routing.label_map:
-        data = data.mapped(label_map)
-        data = data._replace(labels=_unmapped(model, data, threads, forgetting))
-    return data._replace(labels=_in_models_terms(model, data))
-
-
-def _unmapped(model: Model, data: Labelled, threads: int | None, forgetting: bool) -> Labels:
-    """A label that was renamed or merged after training, as the likeliest of those it was."""
-    labels, routing = data.labels, model.routing
-    if routing.labels == model.labels:
-        return labels
-    rows, columns = labels.matrix.coordinates()
-    margins = np.concatenate(model.in_chunks(lambda c: model.judge(c)[0], data.documents, threads))
-    if forgetting and model.form == "single":  # its receipt says which it was
-        corpus = CountedCorpus(data.documents, threads)
-        for label in np.flatnonzero(np.bincount(routing.targets + 1)[routing.targets + 1] > 1):
-            same = Rows.of_ones(labels.matrix.lengths, np.full(len(rows), label), len(model.labels))
-            guess = data._replace(labels=Labels(model.labels, same, "single"))
-            margins[
-                np.isin(_receipts_of(model, guess, corpus), np.asarray(model.receipts)), label
-            ] = np.inf
-    places = routing.places(labels.names)[columns]
-    is_part = (routing.targets == places[:, None]) & (routing.targets != DROPPED)
-    likeliest = np.where(is_part, margins[rows], -np.inf).argmax(axis=1)
-    chosen = np.where(is_part.any(axis=1), likeliest, len(model.labels) + columns)
-    used, columns = np.unique(chosen, return_inverse=True)
-    names = [*model.labels, *labels.names]
-    matrix = Rows.of_ones(labels.matrix.lengths, columns, len(used))
-    return Labels([names[number] for number in used], matrix, "lists")
-
-
-def _in_models_terms(model: Model, data: Labelled) -> Labels:
-    """The labels under the model's names, with any new ones in their places among those."""
-    if data.labels.form == "matrix" and data.labels.matrix.width < len(model.labels):
-        raise InputError(
-            f"The label matrix has {data.labels.matrix.width} columns, and the model has "
-            f"{len(model.labels)} labels. Give a column for each."
-        )
-    truth, names = data.numbered_as(model.labels, model.decider.multilabel)
-    if model.form == "matrix" and data.labels.form != "matrix" and len(names) > len(model.labels):
-        raise InputError("The model's labels are the columns of a matrix. Give new ones as such.")
-    if len({isinstance(name, str) for name in names}) > 1:
-        names = _as_numbers(names, len(model.labels))
-    if len(names) > limits.LABELS:
-        raise InputError(f"That makes {len(names):,} labels, and the limit is {limits.LABELS:,}.")
-    distinct = list(dict.fromkeys(names))  # "07" is 7, and "1" is True
-    ordered = distinct if model.form == "matrix" else sorted(distinct)
-    places = {name: place for place, name in enumerate(ordered)}
-    targets = np.array([places[name] for name in names], np.int32)
-    return Labels(ordered, truth.project(targets, len(ordered)), model.form)
-
-
-def _as_numbers(names: list[Any], known: int) -> list[Any]:
-    """A file gives as text what is a new whole number to a model of such labels."""
-    if isinstance(names[0], str) or not all(
-        name.removeprefix("-").isdecimal() for name in names[known:]
-    ):
-        raise InputError("The new labels and the model's mix text and numbers. Make them alike.")
-    return [*names[:known], *map(int, names[known:])]
-
-
 def _changed(
     model: Model, data: Labelled, corpus: CountedCorpus, sign: int, threads: int | None
 ) -> Model:
@@ -219,7 +148,6 @@ def _changed(
     index, sources = grown(model.index, corpus, sign, _min_df(model, len(labels)))
     # What is forgotten is counted in the old terms, and what is learned in the new.
     problem = _problem(model, data, index if sign > 0 else model.index, sizes, threads)
-    assert isinstance(model.scorer, LinearModel)
     after = replace(
         model,
         index=index,
@@ -232,19 +160,9 @@ def _changed(
         ),
     )
     if isinstance(learner, NaiveBayes):
-        kept = np.flatnonzero((sizes > 0) | (model.form == "matrix"))
-        if len(kept) <= (model.form == "single") or not index.width:
-            raise InputError("That would leave too little to classify by. Nothing is forgotten.")
-        scorer = learner.recounted(model.scorer, problem, sign, sources, origins, kept)
-        lean = summary.blend["prior"] * log_priors(sizes[kept], scorer.statistics["documents"])
-        after = replace(
-            after,
-            scorer=replace(scorer, bias=scorer.bias + lean),
-            labels=[labels.names[label] for label in kept],
-            summary=replace(after.summary, label_counts=sizes[kept].tolist()),
-        )
-        return _with_labels(after, model, origins[kept])
+        return _recounted(after, model, learner, problem, sign, sources, origins)
     assert isinstance(learner, Svm)
+    assert isinstance(model.scorer, LinearModel)
     assert model.tallies is not None
     tallies = model.tallies.rearranged(sources, origins)
     after = _with_labels(
@@ -252,6 +170,32 @@ def _changed(
     )
     after = rehearsed(after, learner, problem, data.documents, tallies, before)
     return replace(after, tallies=tallied(problem.matrix, labels.matrix, tallies))
+
+
+def _recounted(
+    after: Model,
+    before: Model,
+    learner: NaiveBayes,
+    problem: Problem,
+    sign: int,
+    sources: Array,
+    origins: Array,
+) -> Model:
+    """With naive Bayes' sums brought up to date. A label that is left without documents goes."""
+    sizes = np.array(after.summary.label_counts)
+    kept = np.flatnonzero((sizes > 0) | (after.form == "matrix"))
+    if len(kept) <= (after.form == "single") or not after.index.width:
+        raise InputError("That would leave too little to classify by. Nothing is forgotten.")
+    assert isinstance(before.scorer, LinearModel)
+    scorer = learner.recounted(before.scorer, problem, sign, sources, origins, kept)
+    lean = after.summary.blend["prior"] * log_priors(sizes[kept], scorer.statistics["documents"])
+    after = replace(
+        after,
+        scorer=replace(scorer, bias=scorer.bias + lean),
+        labels=[after.labels[label] for label in kept],
+        summary=replace(after.summary, label_counts=sizes[kept].tolist()),
+    )
+    return _with_labels(after, before, origins[kept])
 
 
 def _min_df(model: Model, count: int) -> float:
