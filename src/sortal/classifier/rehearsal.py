@@ -10,6 +10,7 @@ from sortal.base.sparse import Rows, renumbering
 from sortal.classifier.memory import stand_ins
 from sortal.classifier.model import Model
 from sortal.corpus.documents import Documents
+from sortal.decide.decider import Decider
 from sortal.index.counting import map_chunks
 from sortal.index.evidence import has_evidence
 from sortal.learners.learner import Problem
@@ -27,27 +28,16 @@ def rehearsed(
     model: Model, learner: Svm, problem: Problem, documents: Documents, tallies: Rows, sizes: Array
 ) -> Model:
     """The model has room for the new terms and labels. `tallies` and `sizes` are from before."""
-    count, fresh, threads = len(documents), sizes == 0, problem.threads
-    known = model.summary.documents - count
-    wanted = _STAND_INS_EACH * count + (_FOR_NEW_LABELS if fresh.any() else _FEWEST_STAND_INS)
-    wanted = min(wanted, max(2 * known, _FEWEST_STAND_INS), _MOST_STAND_INS)
-    random = np.random.default_rng([problem.seed, known])
-    others, labels = stand_ins(model.index, tallies, sizes, wanted, random)
-    pieces = map_chunks(model.index.transform, others, model.index.usable_threads(threads))
-    matrix = Rows.stacked([problem.matrix, *pieces])
-    weights = np.full(len(others), min(known / max(len(others), 1), _HEAVIEST_STAND_IN))
+    count, fresh, meaning = len(documents), sizes == 0, model.meaning
     # A document without a term could be fitted only by moving all the others.
-    evident = has_evidence(problem.matrix, model.index.evidence) | bool(model.meaning)
-    own_weights = problem.row_weights * np.where(evident, 1, 1e-12)
-    truths = [problem.labels, Rows.of_ones(np.ones(len(others), int), labels, len(sizes))]
-    whole = replace(
-        problem, labels=Rows.stacked(truths), row_weights=np.append(own_weights, weights)
-    )
-    margins = total = model.scorer.margins(matrix)
-    vectors, unit, shift = np.empty((matrix.height, 0), np.float32), 1.0, 0.0
-    if meaning := model.meaning:  # whose margins are brought to the scale of the words' own
+    evident = has_evidence(problem.matrix, model.index.evidence) | bool(meaning)
+    problem = replace(problem, row_weights=problem.row_weights * np.where(evident, 1, 1e-12))
+    whole, others = _with_stand_ins(model, problem, tallies, sizes)
+    margins = total = model.scorer.margins(whole.matrix)
+    vectors, unit, shift = np.empty((whole.matrix.height, 0), np.float32), 1.0, 0.0
+    if meaning:  # whose margins are brought to the scale of the words' own
         vectors = np.concatenate(
-            [meaning.encoder.embed(own, threads) for own in (documents, others)]
+            [meaning.encoder.embed(own, problem.threads) for own in (documents, others)]
         )
         total = margins + meaning.margins(vectors)
         old = np.s_[:, ~fresh]
@@ -56,20 +46,56 @@ def rehearsed(
     start = -learner.sure_margin * unit + shift  # for a label that has no weights yet
     total[:, fresh] = start
 
-    terms = np.flatnonzero(used := matrix.column_counts() > 0)
-    whole = replace(whole, matrix=matrix.project(renumbering(used), len(terms)))
+    terms = np.flatnonzero(used := whole.matrix.column_counts() > 0)
+    whole = replace(whole, matrix=whole.matrix.project(renumbering(used), len(terms)))
     update = Update(
         learner, whole, vectors, count, tallies.take(terms), sizes, count <= _CORRECTIONS
     )
-    truth, solutions = problem.labels.to_mask(), []
+    change, dense = _pressed(update, model.decider, total, unit, shift, evident)
+    assert isinstance(model.scorer, LinearModel)
+    bias = change.bias if change.mirrored else change.bias + start * fresh
+    scorer = model.scorer.plus(terms, replace(change, bias=bias))
+    if meaning:
+        every = np.arange(vectors.shape[1])
+        meaning = replace(meaning, scorer=meaning.scorer.plus(every, dense.unmirrored()))
+    return replace(model, scorer=scorer, meaning=meaning)
+
+
+def _with_stand_ins(
+    model: Model, problem: Problem, tallies: Rows, sizes: Array
+) -> tuple[Problem, Documents]:
+    """The problem with stand-ins after its own rows, and their texts."""
+    count, index = problem.matrix.height, model.index
+    known = model.summary.documents - count
+    wanted = _STAND_INS_EACH * count + (_FEWEST_STAND_INS if sizes.all() else _FOR_NEW_LABELS)
+    wanted = min(wanted, max(2 * known, _FEWEST_STAND_INS), _MOST_STAND_INS)
+    random = np.random.default_rng([problem.seed, known])
+    others, labels = stand_ins(index, tallies, sizes, wanted, random)
+    pieces = map_chunks(index.transform, others, index.usable_threads(problem.threads))
+    truth = Rows.of_ones(np.ones(len(others), int), labels, len(sizes))
+    weights = np.full(len(others), min(known / max(len(others), 1), _HEAVIEST_STAND_IN))
+    whole = replace(
+        problem,
+        matrix=Rows.stacked([problem.matrix, *pieces]),
+        labels=Rows.stacked([problem.labels, truth]),
+        row_weights=np.append(problem.row_weights, weights),
+    )
+    return whole, others
+
+
+def _pressed(
+    update: Update, decider: Decider, margins: Array, unit: float, shift: float, evident: Array
+) -> tuple[LinearModel, LinearModel]:
+    """The changes for the terms and the embedding. The solver sees `(margins - shift) / unit`."""
+    count, new = update.new_rows, slice(update.new_rows)
+    truth, solutions = update.problem.labels.take(new).to_mask(), []
     for presses in range(_MOST_PRESSES if count <= _CORRECTIONS else 1):
-        change, dense = (each.times(unit) for each in update.solve((total - shift) / unit, presses))
+        solved = update.solve((margins - shift) / unit, presses)
+        change, dense = (each.times(unit) for each in solved)
         solutions.append((change, dense))
-        moved = total[:count] + change.margins(update.problem.matrix.take(slice(count)))
-        moved += dense.margins(Rows.of_dense(vectors[:count]))
-        right = (model.decider.decide(moved, np.zeros(count, np.int64)).assigned == truth).all(
-            axis=1
-        )
+        moved = margins[new] + change.margins(update.problem.matrix.take(new))
+        moved += dense.margins(Rows.of_dense(update.vectors[new]))
+        right = (decider.decide(moved, np.zeros(count, np.int64)).assigned == truth).all(axis=1)
         if right[evident].all():
             break
     else:  # they contradict each other, and pressing has only done harm
@@ -79,10 +105,4 @@ def rehearsed(
             "The model still gets some of these wrong: they have no term that it may learn, or "
             "they contradict each other."
         )
-    assert isinstance(model.scorer, LinearModel)
-    bias = change.bias if change.mirrored else change.bias + start * fresh
-    scorer = model.scorer.plus(terms, replace(change, bias=bias))
-    if meaning:
-        every = np.arange(vectors.shape[1])
-        meaning = replace(meaning, scorer=meaning.scorer.plus(every, dense.unmirrored()))
-    return replace(model, scorer=scorer, meaning=meaning)
+    return change, dense
