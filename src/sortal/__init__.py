@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from sortal.evaluation.drift import Drift, drift
     from sortal.evaluation.evaluate import evaluate, evaluate_files
     from sortal.evaluation.evaluation import Evaluation
-    from sortal.evaluation.promotion import Promotion, compare_models, promote
+    from sortal.evaluation.installing import promote
+    from sortal.evaluation.promotion import Promotion, compare_models
     from sortal.evaluation.rule_advice import Advice, suggest_rules
     from sortal.evaluation.rule_check import RuleCheck, check_rules
     from sortal.evaluation.terms import rank_terms
@@ -95,7 +96,7 @@ _MODULES = {
     "evaluate": "evaluation.evaluate",
     "evaluate_files": "evaluation.evaluate",
     "load": "classifier.classifier",
-    "promote": "evaluation.promotion",
+    "promote": "evaluation.installing",
     "rank_terms": "evaluation.terms",
     "read": "corpus.reading",
     "suggest_rules": "evaluation.rule_advice",

@@ -43,7 +43,7 @@ def promote(
       sortal promote new.sortal tickets.sortal this-week.csv
       sortal promote tickets.previous.sortal tickets.sortal --force
     """
-    from sortal.evaluation.promotion import install, installed
+    from sortal.evaluation.installing import install, installed
 
     if not data and (dry_run or not force):
         raise OptionError("Give DATA to compare the models on, or else --force alone.")

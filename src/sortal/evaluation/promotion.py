@@ -1,19 +1,17 @@
 """Whether a new model may take an old one's place."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.errors import InputError
-from sortal.base.files import StrPath, atomic_write, locked
 from sortal.base.options import number, thread_option
 from sortal.base.sparse import Rows
 from sortal.base.tabular import Display, Tabular
 from sortal.base.wording import percent, plural, shortened
-from sortal.classifier.classifier import Classifier, load
+from sortal.classifier.classifier import Classifier
 from sortal.classifier.labelled import Labelled, labelled
 from sortal.corpus.documents import as_documents
 from sortal.corpus.label_map import LabelMap, followed_by, mapped
@@ -23,11 +21,11 @@ from sortal.measures.report import Report, measure
 from sortal.measures.significance import LEVEL, Gap, holm, sign_test
 
 TOLERANCE = 0.01
-_ID_WITHIN = 256  # bytes from the start of a model file
 _COVERAGE_LOST = 0.1
 FEWEST_TO_COMPARE = 30
 _FLATTERED = 0.03  # above the top of the new model's own estimate
-_SHOWN, _TEXT_KEPT, _TEXT_SHOWN = 10, 300, 60
+_SHOWN_EACH_WAY, _TEXT_KEPT, _TEXT_SHOWN = 5, 300, 60
+_FIGURES = ("micro_f1", "macro_f1", "coverage", "sure_precision")
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,10 +51,19 @@ class Promotion(Tabular):
         return dict(vars(self))
 
     def displays(self) -> list[Display]:
+        details = [
+            self._changed_labels(),
+            self._moved_documents(),
+            Display((), [(reason,) for reason in self.regressions], title="Regression"),
+            Display((), [(note,) for note in self.notes]),
+        ]
+        return [self._summary(), *(each for each in details if each.rows)]
+
+    def _summary(self) -> Display:
         measure = "Micro-F1" if self.new["multilabel"] else "Accuracy"
-        names = "micro_f1", "macro_f1", "coverage", "sure_precision"
-        models = [
-            (title, own["model_id"], *(percent(own[name]) for name in names))
+        header = "", "Model", measure, "Macro-F1", "Coverage", "Precision"
+        rows = [
+            (title, own["model_id"], *(percent(own[name]) for name in _FIGURES))
             for title, own in (("Old", self.old), ("New", self.new))
         ]
         changes = [each["change"] for each in self.moved]
@@ -65,9 +72,11 @@ class Promotion(Tabular):
             f"significant (p = {self.p_value:.2g}): "
             f"{changes.count('mended'):,} mended, {changes.count('broken'):,} broken."
         )
+        return Display(header, rows, "<<", f"On {plural(self.documents, 'document')}", verdict)
+
+    def _changed_labels(self) -> Display:
         changed = [row for row in self.labels if row["old_f1"] != row["new_f1"]]
-        half = _SHOWN // 2
-        labels = [
+        rows = [
             (
                 r["label"],
                 percent(r["old_f1"]),
@@ -75,9 +84,13 @@ class Promotion(Tabular):
                 f"{r['documents']:,}",
                 "significant" * (r["p_value"] < LEVEL),
             )
-            for r in changed[:half] + changed[half:][-half:]
+            for r in changed[:_SHOWN_EACH_WAY] + changed[_SHOWN_EACH_WAY:][-_SHOWN_EACH_WAY:]
         ]
-        moved = [
+        header = "Label", "Old F1", "New F1", "Documents", ""
+        return Display(header, rows, "<>>><", f"Labels that changed: {len(changed):,}")
+
+    def _moved_documents(self) -> Display:
+        rows = [
             (
                 m["change"],
                 shortened(str(m["id"]), 24),
@@ -88,63 +101,10 @@ class Promotion(Tabular):
                 shortened(m["text"], _TEXT_SHOWN),
             )
             for kind in ("broken", "mended")
-            for m in [each for each in self.moved if each["change"] == kind][:half]
+            for m in [each for each in self.moved if each["change"] == kind][:_SHOWN_EACH_WAY]
         ]
-        header = "", "Model", measure, "Macro-F1", "Coverage", "Precision"
-        details = [
-            Display(
-                ("Label", "Old F1", "New F1", "Documents", ""),
-                labels,
-                "<>>><",
-                f"Labels that changed: {len(changed):,}",
-            ),
-            Display(
-                ("", "Id", "Label", "Old", "New", "Text"),
-                moved,
-                "<<<<<<",
-                f"Documents that moved: {len(changes):,}",
-            ),
-            Display((), [(reason,) for reason in self.regressions], title="Regression"),
-            Display((), [(note,) for note in self.notes]),
-        ]
-        title = f"On {plural(self.documents, 'document')}"
-        return [
-            Display(header, models, "<<", title, verdict),
-            *(each for each in details if each.rows),
-        ]
-
-
-def promote(
-    new: Classifier | StrPath,
-    old: StrPath,
-    texts: Any,
-    labels: Any,
-    *,
-    force: bool = False,
-    **options: Any,
-) -> Promotion:
-    """Put `new` in place of the file `old`, unless `compare_models` finds a regression."""
-    new = new if isinstance(new, Classifier) else load(new)
-    with locked(old):
-        found = compare_models(new, load(old, tokenizer=new.tokenizer), texts, labels, **options)
-        return installed(found, new, old, force)
-
-
-def installed(found: Promotion, new: Classifier, old: StrPath, force: bool) -> Promotion:
-    if (found.regressions and not force) or found.new["model_id"] == found.old["model_id"]:
-        return found
-    return replace(found, promoted=True, previous=str(install(new, old)))
-
-
-def install(new: Classifier, old: StrPath) -> Path:
-    """The caller holds the lock. Gives the copy of the old model."""
-    previous = Path(old).with_name(f"{Path(old).stem}.previous{Path(old).suffix}")
-    before = Path(old).read_bytes()
-    if new.model_id.encode() not in before[:_ID_WITHIN]:  # a job run twice must not lose the copy
-        with atomic_write(previous, like=old) as file:
-            file.write(before)
-    new.save(old)
-    return previous
+        header = "", "Id", "Label", "Old", "New", "Text"
+        return Display(header, rows, "<<<<<<", f"Documents that moved: {len(self.moved):,}")
 
 
 class _Judged(NamedTuple):
@@ -188,39 +148,30 @@ def compare_models(
     pulls = after.outcomes.influences() - before.outcomes.influences()
     gap = Gap.by_documents(after.report.micro_f1 - before.report.micro_f1, pulls, groups)
     by_label = _label_changes(before, after, truth.to_mask())
-    estimate = new.model.summary.estimate
-    is_flattered = (
-        estimate
-        and after.report.intervals["micro_f1"][0] > estimate.intervals["micro_f1"][1] + _FLATTERED
-    )
-    figures = (
-        {"model_id": each.model_id}
-        | {
-            k: getattr(own.report, k)
-            for k in (
-                "multilabel",
-                "accuracy",
-                "micro_f1",
-                "macro_f1",
-                "coverage",
-                "sure_precision",
-            )
-        }
-        for each, own in ((old, before), (new, after))
-    )
     return Promotion(
         truth.height,
-        next(figures),
-        next(figures),
+        _figures(old, before.report),
+        _figures(new, after.report),
         gap.size,
         gap.p_value,
         gap.p_value < LEVEL,
         _regressions(before.report, after.report, gap, by_label, tolerance),
         by_label,
         _moved(data, before, after, truth.to_mask()),
-        ["The new model does far better than its own estimate. Was it trained on these?"]
-        * bool(is_flattered),
+        _notes(after.report, new.model.summary.estimate),
     )
+
+
+def _figures(classifier: Classifier, report: Report) -> dict[str, Any]:
+    names = "multilabel", "accuracy", *_FIGURES
+    return {"model_id": classifier.model_id} | {name: getattr(report, name) for name in names}
+
+
+def _notes(report: Report, estimate: Report | None) -> list[str]:
+    least = report.intervals["micro_f1"][0]
+    if estimate and least > estimate.intervals["micro_f1"][1] + _FLATTERED:
+        return ["The new model does far better than its own estimate. Was it trained on these?"]
+    return []
 
 
 def _answers(classifier: Classifier, data: Labelled, label_map: LabelMap) -> tuple[Answers, Labels]:

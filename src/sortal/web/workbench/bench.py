@@ -20,7 +20,8 @@ from sortal.corpus.corpus import Corpus
 from sortal.corpus.label_map import renamed
 from sortal.corpus.labels import Label
 from sortal.corpus.names import UNSEEN, fold
-from sortal.evaluation.promotion import Promotion, install
+from sortal.evaluation.installing import install
+from sortal.evaluation.promotion import Promotion
 from sortal.rules import parse
 from sortal.web.exchange import Refusal
 from sortal.web.served import ServedModel
