@@ -1,5 +1,6 @@
 """Whether new documents, without labels, still look like those that a model was measured on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -13,7 +14,7 @@ from sortal.base.wording import percent, plural, shortened
 from sortal.classifier.classifier import Classifier
 from sortal.classifier.model import Model
 from sortal.classifier.record import Words
-from sortal.corpus.documents import as_documents, to_list
+from sortal.corpus.documents import Documents, as_documents, to_list
 from sortal.index.terms import readable
 
 # A shift counts if it is this many standard errors, which chance gives once in a thousand times,
@@ -105,19 +106,13 @@ def drift(classifier: Classifier, texts: Any, *, ids: Any = None, top: int = 15)
         )
     documents = documents.take(places)
 
-    def judge(chunk: Any) -> tuple[Array, Array, Array]:
-        chances, best, assigned, _ = model.unrouted(chunk)
-        return chances.max(axis=1), best, assigned.sum(axis=0, keepdims=True)
-
-    confidence, best, counts = map(
-        np.concatenate, zip(*model.in_chunks(judge, documents, threads), strict=True)
-    )
+    confidence, best, counts = _judged(model, documents, threads)
     seen = model.intake.prepared(documents, threads).visible()
     words, record = Words.of(model.index, seen, threads), model.record
     unknown = words.shares() if words else np.empty(0)
     usual = (record.confidence, record.unknown) if record else (np.empty(0),) * 2
     rise = max(_UNKNOWN_RISE, _UNKNOWN_GROWTH * usual[1].sum() / max(len(usual[1]), 1))
-    shares, labels = _label_shifts(model, counts.sum(axis=0), len(documents))
+    shares, labels = _label_shifts(model, counts, len(documents))
     signals = {
         "confidence": _shift(usual[0], confidence, -_CONFIDENCE_DROP),
         "unknown_terms": _shift(usual[1], unknown, rise),
@@ -133,12 +128,7 @@ def drift(classifier: Classifier, texts: Any, *, ids: Any = None, top: int = 15)
         "unknown_terms": ("new words", novelty),
         "label_shares": ("rising label", (1 + novelty) * (targets == names.index(risen))),
     }
-    rows: dict[int, str] = {}
-    for why, scores in (reasons[name] for name, signal in signals.items() if signal["drifted"]):
-        scores[list(rows)] = 0
-        rows |= {
-            r: why for r in np.argsort(-scores, kind="stable")[:_SAMPLES].tolist() if scores[r] > 0
-        }
+    rows = _sampled(reasons[name] for name, signal in signals.items() if signal["drifted"])
     samples = [
         {
             "why": why,
@@ -151,6 +141,27 @@ def drift(classifier: Classifier, texts: Any, *, ids: Any = None, top: int = 15)
     ]
     drifted = any(signal["drifted"] for signal in signals.values())
     return Drift(model.id, len(documents), drifted, signals, labels, terms, samples)
+
+
+def _judged(model: Model, documents: Documents, threads: int | None) -> tuple[Array, Array, Array]:
+    """Each document's confidence and best label, and how often each label is given."""
+
+    def judge(chunk: Documents) -> tuple[Array, Array, Array]:
+        chances, best, assigned, _ = model.unrouted(chunk)
+        return chances.max(axis=1), best, assigned.sum(axis=0)
+
+    confidence, best, counts = zip(*model.in_chunks(judge, documents, threads), strict=True)
+    return np.concatenate(confidence), np.concatenate(best), np.sum(counts, axis=0)
+
+
+def _sampled(reasons: Iterable[tuple[str, Array]]) -> dict[int, str]:
+    """The rows that score highest for each reason, each under the first that chose it."""
+    rows: dict[int, str] = {}
+    for why, scores in reasons:
+        scores[list(rows)] = 0
+        highest = np.argsort(-scores, kind="stable")[:_SAMPLES].tolist()
+        rows |= {row: why for row in highest if scores[row] > 0}
+    return rows
 
 
 def _shift(usual: Array, now: Array, least: float) -> dict[str, Any]:
