@@ -17,7 +17,6 @@ from sortal.classifier.predictions import Batch, Layout, write_predictions
 from sortal.corpus.documents import one_document
 from sortal.corpus.reading import read_batches
 from sortal.corpus.writing import TABLE_FORMATS, write_table
-from sortal.rules.conditions import RULES
 from sortal.web.exchange import Body, Refusal, body_pieces, parsed, whole_body
 from sortal.web.guard import UPLOAD_PATH
 from sortal.web.schemas import Label, Strict
@@ -167,36 +166,12 @@ def workbench_routes(bench: Workbench) -> APIRouter:
 
     @router.post("/workbench/advice")
     def advice(given: Annotated[_Question, _body(_Question)]) -> Response:
-        head, terms, fix, lacks = "", [], None, None
-        try:
-            found = review().advice(given.label, given.row)
-            head = found.conclusion
-            terms = [row | {"written": RULES.term(row["term"])} for row in found.rows()]
-            fix = (own := found.wider_fix or found.fix) and {"rules": own.rules, "lines": own.lines}
-        except (InputError, OptionError) as error:
-            lacks = str(error)
-        return _json({"head": head, "terms": terms, "fix": fix, "lacks": lacks})
+        return _json(views.advice(review(), given.label, given.row))
 
     @router.post("/workbench/preview")
     def preview(given: Annotated[_Rules, _body(_Rules)]) -> Response:
-        rules, own = bench.checked_rules(given.text), review()
-        try:
-            changes = own.changes(rules)
-        except OptionError:
-            return _json({"unknown": "Weights are learned, so their effect shows after saving."})
-        return _json(
-            {
-                kind: {
-                    "count": len(found),
-                    "documents": views.listed(
-                        bench, own, *map(list, zip(*found[: views.PAGE], strict=True))
-                    )
-                    if found
-                    else [],
-                }
-                for kind, found in changes.items()
-            }
-        )
+        rules = bench.checked_rules(given.text)
+        return _json(views.preview(bench, review(), rules))
 
     @router.post("/workbench/rules")
     def save_rules(given: Annotated[_Rules, _body(_Rules)]) -> Response:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sortal.base.errors import InputError, OptionError
 from sortal.base.wording import shortened
 from sortal.classifier.explaining import explain
 from sortal.classifier.model import Model
@@ -14,6 +15,7 @@ from sortal.corpus.documents import Documents, one_document
 from sortal.corpus.labels import Label
 from sortal.corpus.names import UNSEEN
 from sortal.measures.confusion import confusion_grid
+from sortal.rules.conditions import RULES
 from sortal.web.workbench.bench import Workbench
 from sortal.web.workbench.pool import Labelling
 from sortal.web.workbench.review import Review
@@ -136,6 +138,34 @@ def listed(
             strict=True,
         )
     ]
+
+
+def advice(review: Review, label: Label, row: int | None) -> dict[str, Any]:
+    try:
+        found = review.advice(label, row)
+    except (InputError, OptionError) as error:
+        return {"head": "", "terms": [], "fix": None, "lacks": str(error)}
+    fix = found.wider_fix or found.fix
+    return {
+        "head": found.conclusion,
+        "terms": [own | {"written": RULES.term(own["term"])} for own in found.rows()],
+        "fix": fix and {"rules": fix.rules, "lines": fix.lines},
+        "lacks": None,
+    }
+
+
+def preview(bench: Workbench, review: Review, rules: str | None) -> dict[str, Any]:
+    """The documents that these rules would change, by the effect."""
+    try:
+        changes = review.changes(rules)
+    except OptionError:
+        return {"unknown": "Weights are learned, so their effect shows after saving."}
+
+    def shown(found: list[tuple[int, tuple[Label, ...]]]) -> list[dict[str, Any]]:
+        after = dict(found[:PAGE])
+        return listed(bench, review, list(after), list(after.values())) if after else []
+
+    return {kind: {"count": len(own), "documents": shown(own)} for kind, own in changes.items()}
 
 
 def quality(review: Review) -> dict[str, Any] | None:
