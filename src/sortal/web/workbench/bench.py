@@ -296,30 +296,14 @@ class Workbench:
         return [changed[own] for own in labels]
 
     def publish(self, candidate: str, force: bool) -> Publication:
-        review, path, found, unchecked = self.review, self.served.path, None, None
+        review, path = self.review, self.served.path
         if not review or not review.classifier or review.classifier.model_id != candidate:
             raise Refusal(409, "A newer candidate has come. Look at it, and publish again.")
         with locked(path):
             self.served.refresh()
             if self.version[1] != review.version[1]:
                 raise Refusal(409, "The served model has changed. Wait for the next candidate.")
-            if review.job.served:
-                validation = self._validation and (
-                    self._validation.fields,
-                    self._validation.label_series,
-                )
-                try:
-                    found = self._apart.call(
-                        teaching.check, review.job, review.classifier, validation
-                    )
-                except SortalError as error:
-                    unchecked = str(error)
-            if review.job.lost:
-                unchecked = (
-                    f"The served model knows {plural(review.job.lost, 'document')} that the "
-                    f"workbench lacks, and cannot learn more. The candidate is without them. "
-                    f"{unchecked or ''}"
-                ).strip()
+            found, unchecked = self._checked(review.job, review.classifier)
             if not force and (unchecked or (found and found.regressions)):
                 return Publication(False, found, unchecked, None)
             if base := review.job.base:
@@ -333,3 +317,22 @@ class Workbench:
                 previous = None
         self.served.refresh()
         return Publication(True, found, unchecked, previous)
+
+    def _checked(
+        self, job: teaching.Job, candidate: Classifier
+    ) -> tuple[Promotion | None, str | None]:
+        """The candidate against the served model, and what that cannot vouch for."""
+        found, unchecked = None, None
+        if job.served:
+            corpus = self._validation
+            validation = corpus and (corpus.fields, corpus.label_series)
+            try:
+                found = self._apart.call(teaching.check, job, candidate, validation)
+            except SortalError as error:
+                unchecked = str(error)
+        if job.lost:
+            unchecked = (
+                f"The served model knows {plural(job.lost, 'document')} that the workbench lacks, "
+                f"and cannot learn more. The candidate is without them. {unchecked or ''}"
+            ).strip()
+        return found, unchecked
