@@ -1,6 +1,5 @@
 """How much memory training may take, whether a corpus fits, and how a stream shares it out."""
 
-import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortal.base.errors import OptionError
+from sortal.base.errors import OptionError, warn
 from sortal.base.options import byte_size, thread_option
 from sortal.base.threads import thread_count
 from sortal.classifier.estimation import enough_to_test
@@ -92,7 +91,7 @@ class Budget:
 
     def warn_if_too_small(self) -> None:
         if self.limit < _PROGRAM + _LEAST_ROOM:
-            logging.getLogger("sortal").warning(
+            warn(
                 f"Training takes up to {(_PROGRAM + _LEAST_ROOM) / 1e6:.0f} MB however it is "
                 f"divided, which is more than the {self.limit / 1e6:,.0f} MB allowed."
             )

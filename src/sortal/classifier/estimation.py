@@ -1,13 +1,12 @@
 """Held-out documents, which calibrate a model and tell how good it will be."""
 
-import logging
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError
+from sortal.base.errors import InputError, warn
 from sortal.base.sparse import Rows
 from sortal.base.threads import parallel_map
 from sortal.base.wording import plural
@@ -116,7 +115,7 @@ def usable_validation(data: Labelled, training: TrainingSet) -> Labelled:
 def without_copies(data: Labelled, copies: Array) -> Labelled:
     if copies.any():
         count = plural(int(copies.sum()), "validation document")
-        logging.getLogger("sortal").warning(f"Left out {count} found in the training data too.")
+        warn(f"Left out {count} found in the training data too.")
     if (left := int(np.sum(~copies))) < _FEWEST_TO_VALIDATE:
         raise InputError(
             f"The validation data has {plural(left, 'new document')}, and calibration needs at "

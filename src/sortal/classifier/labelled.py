@@ -1,6 +1,5 @@
 """Texts with their labels and weights, checked against each other."""
 
-import logging
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.errors import EmptyInputError, InputError
+from sortal.base.errors import EmptyInputError, InputError, warn
 from sortal.base.sparse import Rows
 from sortal.base.wording import plural
 from sortal.corpus.documents import Documents, as_documents, is_missing, to_list
@@ -21,8 +20,6 @@ _ROWS_NAMED = 5
 _ROWS_COMPARED = 100
 _JOINS = re.compile(r"[_./-]+|(?<=[a-z])(?=[A-Z])")  # as in lost_card and LostCard
 _LIGHTEST, _HEAVIEST = 1e-12, 1e12
-
-_warn = logging.getLogger("sortal").warning
 
 
 class Labelled(NamedTuple):
@@ -52,7 +49,7 @@ class Labelled(NamedTuple):
             raise InputError("The label map ignores the labels of all the documents.")
         if self.labels.form != "single" or left.all():
             return data
-        _warn(f"Left out {plural(int(np.sum(~left)), 'document')} whose label is ignored.")
+        warn(f"Left out {plural(int(np.sum(~left)), 'document')} whose label is ignored.")
         return data.take(np.flatnonzero(left))
 
     def truth_for(self, known: list[Label], multilabel: bool) -> tuple[Rows, list[Label]]:
@@ -64,7 +61,7 @@ class Labelled(NamedTuple):
                 f"Its own are {listing(known)}."
             )
         if unseen:
-            _warn(f"Labels that the model never learned count as misses: {listing(unseen)}.")
+            warn(f"Labels that the model never learned count as misses: {listing(unseen)}.")
         return truth, names
 
     def numbered_as(self, known: list[Label], multilabel: bool) -> tuple[Rows, list[Label]]:
@@ -99,9 +96,7 @@ def labelled(
     for skipped, lack in ((blank, "text"), (unlabelled, "label")):
         if len(rows := np.flatnonzero(skipped)):
             listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + ", ..." * (len(rows) > _ROWS_NAMED)
-            _warn(
-                f"Skipped {plural(len(rows), 'document')} without a {lack}, at position {listed}."
-            )
+            warn(f"Skipped {plural(len(rows), 'document')} without a {lack}, at position {listed}.")
     kept = np.flatnonzero(~blank & ~unlabelled & (row_weights >= _LIGHTEST))
     if not len(kept):
         raise EmptyInputError("There is no document with both a text and a label.")

@@ -1,13 +1,12 @@
 """A trained model under other labels, rules or decisions, without training again."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sortal.base.errors import InputError, OptionError
+from sortal.base.errors import InputError, OptionError, warn
 from sortal.base.sparse import DROPPED
 from sortal.classifier.intake import book_of, feature_names, rule_text
 from sortal.classifier.labelled import Labelled
@@ -20,8 +19,6 @@ from sortal.corpus.names import UNSEEN
 from sortal.decide.decider import Decisions
 from sortal.decide.thresholds import cut_for_precision
 
-_warn = logging.getLogger("sortal").warning
-
 
 def relabelled(model: Model, label_map: Any) -> Model:
     new, known = checked_label_map(label_map), model.routing.labels
@@ -31,7 +28,7 @@ def relabelled(model: Model, label_map: Any) -> Model:
             raise InputError(
                 f"The model has none of the labels {listing(unknown)}, only {listing(known)}."
             )
-        _warn(f"The model has no label {listing(unknown)}. The map will apply if data has one.")
+        warn(f"The model has no label {listing(unknown)}. The map will apply if data has one.")
     changed = with_options(model, under_map(model, new))
     floors = [
         [label, cut]
@@ -53,7 +50,7 @@ def under_map(model: Model, label_map: LabelMap) -> dict[str, Any]:
         before = dict.fromkeys(options[name] or ()) if name == "never" else options[name] or {}
         kept = _kept(model, whole, before)
         if lost := [label for label in before if label not in kept]:
-            _warn(f"With {listing(lost)} goes what the policy said of it in {name}.")
+            warn(f"With {listing(lost)} goes what the policy said of it in {name}.")
         changes[name] = (list(kept) if name == "never" else kept) or None
     return changes
 
@@ -132,7 +129,7 @@ def _with_rules(model: Model, rules: Any) -> Model:
         book.check_thresholds()
     changed = with_options(model, {name: after[name] for name in ("rules", "rules_as")})
     if fields := [field for field in changed.fields if field not in (*model.fields, *UNSEEN)]:
-        _warn(f"For these rules, documents need the field {listing([*fields])} from now on.")
+        warn(f"For these rules, documents need the field {listing([*fields])} from now on.")
     return changed
 
 
@@ -159,7 +156,7 @@ def check_policy_labels(model: Model, inherited: bool) -> None:
     except InputError as error:
         if not inherited:
             raise
-        _warn(f"Part of the policy has no effect. {error}")
+        warn(f"Part of the policy has no effect. {error}")
 
 
 def _record_on(model: Model, data: Labelled, threads: int | None) -> Record:
@@ -193,6 +190,6 @@ def with_floors(model: Model, record: Record | None, insist: bool = True) -> Mod
             )
             if insist:
                 raise InputError(f"{fault} Ask for less, or give more data.")
-            _warn(f"{fault} So it is not assigned.")
+            warn(f"{fault} So it is not assigned.")
         floors.append([label, cut])
     return replace(model, summary=replace(model.summary, floors=floors))

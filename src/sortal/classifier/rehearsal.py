@@ -1,11 +1,11 @@
 """Weights moved as little as will fit new documents, while stand-ins hold the old ones' places."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.errors import warn
 from sortal.base.sparse import Rows, renumbering
 from sortal.classifier.memory import stand_ins
 from sortal.classifier.model import Model
@@ -101,7 +101,7 @@ def _pressed(
     else:  # they contradict each other, and pressing has only done harm
         change, dense = solutions[0]
     if count <= _CORRECTIONS and not (right & evident).all():
-        logging.getLogger("sortal").warning(
+        warn(
             "The model still gets some of these wrong: they have no term that it may learn, or "
             "they contradict each other."
         )

@@ -1,13 +1,12 @@
 """Training from start to end: choose a recipe, learn from everything, calibrate and estimate."""
 
-import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sortal.base.errors import InputError, OptionError
+from sortal.base.errors import InputError, OptionError, warn
 from sortal.base.options import byte_size, thread_option
 from sortal.classifier.estimation import (
     Trial,
@@ -254,9 +253,7 @@ def _model(
     trial = None if validation else holding_out(training, recipe, options)
     if not trial and not validation and calibrates(options):
         refuse_to_guess(policy)
-        logging.getLogger("sortal").warning(
-            "%s, nothing is tuned or calibrated, and quality cannot be estimated.", _TOO_FEW
-        )
+        warn(f"{_TOO_FEW}, nothing is tuned or calibrated, and quality cannot be estimated.")
     model = plain_model(training, recipe, options, last=options["max_size"] is None)
     if validation:
         trial = trial_by_validation(model, validation, training)

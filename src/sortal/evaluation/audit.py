@@ -1,11 +1,11 @@
 """Which labels are probably wrong, and what else in the data would mislead a model."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from sortal.base.errors import warn
 from sortal.base.options import whole_number
 from sortal.base.tabular import Display, Tabular
 from sortal.base.wording import percent, plural, shortened
@@ -127,9 +127,7 @@ def audit(
 
 def _judged(training: TrainingSet, options: Options) -> Decisions | None:
     if len(np.unique(training.corpus.groups)) < FOLDS:
-        logging.getLogger("sortal").warning(
-            f"With fewer than {FOLDS} different documents or groups, no label can be judged."
-        )
+        warn(f"With fewer than {FOLDS} different documents or groups, no label can be judged.")
         return None
     recipe = chosen_recipe(training, options, meaning_for(options["embed"]))
     policy = policy_for(recipe, options)

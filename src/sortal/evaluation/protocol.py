@@ -1,13 +1,12 @@
 """How documents are divided to test a method: in folds, by a share, or by a file of their own."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
 
 from sortal.base import limits
 from sortal.base.arrays import Array
-from sortal.base.errors import InputError, OptionError
+from sortal.base.errors import InputError, OptionError, warn
 from sortal.base.options import number, whole_number
 from sortal.base.sparse import Rows
 from sortal.classifier.training_set import Split
@@ -55,7 +54,5 @@ class Protocol:
 
 def _possible_folds(wanted: int, groups: Array) -> int:
     if 1 < (count := len(np.unique(groups))) < wanted:
-        logging.getLogger("sortal").warning(
-            f"There are only {count} different documents or groups, and so {count} folds."
-        )
+        warn(f"There are only {count} different documents or groups, and so {count} folds.")
     return min(wanted, count)

@@ -1,6 +1,5 @@
 """How each rule fares on labelled documents."""
 
-import logging
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.errors import warn
 from sortal.base.options import thread_option, whole_number
 from sortal.base.sparse import Rows
 from sortal.base.tabular import Display, Tabular
@@ -101,7 +101,7 @@ def check_rules(
     names, all_ids, exclusive = data.labels.names, data.ids(), data.labels.form == "single"
     places = matches_of(book.labels, names)
     if absent := [label for label, at in zip(book.labels, places, strict=True) if at is None]:
-        logging.getLogger("sortal").warning(f"No document has the label {listing([*absent])}.")
+        warn(f"No document has the label {listing([*absent])}.")
     all_truth = np.pad(data.labels.matrix.to_mask(), ((0, 0), (0, 1)))
     truth = all_truth[:, [-1 if place is None else place for place in places]]
     hits = matcher.all_hits(documents, thread_option(threads))

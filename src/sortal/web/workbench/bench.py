@@ -1,6 +1,5 @@
 """The workbench's state: the documents, the decisions, and the candidate that follows them."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from threading import Event, RLock
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortal.base.errors import InputError, SortalError
+from sortal.base.errors import InputError, SortalError, warn
 from sortal.base.files import locked
 from sortal.base.wording import plural
 from sortal.classifier.classifier import Classifier
@@ -216,7 +215,7 @@ class Workbench:
             review = Review(job, self._apart.call(teaching.build, job), version)
         except Exception as error:  # the page says so, and the next change tries again
             self.fault = str(error) if isinstance(error, SortalError) else repr(error)
-            logging.getLogger("sortal").warning("Cannot train a candidate: %s", self.fault)
+            warn(f"Cannot train a candidate: {self.fault}")
         else:
             self.review, self.fault = review, None
             if (point := review.figures()) and [point] != self.history[-1:]:
