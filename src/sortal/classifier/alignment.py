@@ -31,7 +31,7 @@ def _unmapped(model: Model, data: Labelled, threads: int | None, forgetting: boo
     if routing.labels == model.labels:
         return labels
     rows, columns = labels.matrix.coordinates()
-    margins = np.concatenate(model.in_chunks(lambda c: model.judge(c)[0], data.documents, threads))
+    margins, _ = model.judge_all(data.documents, threads)
     if forgetting and model.form == "single":  # its receipt says which it was
         corpus = CountedCorpus(data.documents, threads)
         for label in np.flatnonzero(np.bincount(routing.targets + 1)[routing.targets + 1] > 1):

@@ -126,8 +126,7 @@ def without_copies(data: Labelled, copies: Array) -> Labelled:
 
 def trial_by_validation(model: Model, data: Labelled, training: TrainingSet) -> Trial:
     truth, names = data.truth_for(model.labels, model.decider.multilabel)
-    pieces = model.in_chunks(model.judge, data.documents, training.threads)
-    margins, unsure = map(np.concatenate, zip(*pieces, strict=True))
+    margins, unsure = model.judge_all(data.documents, training.threads)
     known = truth.to_mask()[:, : len(model.labels)]
     held_out = HeldOut(margins, unsure, known, data.weights, training.class_weights(known))
     parts, marks = np.arange(truth.height) % FOLDS, data.documents.marks

@@ -106,8 +106,7 @@ def _recalibrated(
         taught = _changed(
             before, Labelled(part.documents, own, data.weights[rows], list), part, 1, threads
         )
-        pieces = taught.in_chunks(taught.judge, data.documents.take(held), threads)
-        margins[held], unsure[held] = map(np.concatenate, zip(*pieces, strict=True))
+        margins[held], unsure[held] = taught.judge_all(data.documents.take(held), threads)
     priors = np.clip(after.summary.label_counts, 0.5, None) / after.summary.documents
     by_label = _class_weights(before, labels.names, priors, multilabel=False)
     truth, multilabel = labels.matrix.to_mask(), after.decider.multilabel

@@ -156,6 +156,11 @@ class Model:
             unsure[rows] = np.where(documents.take(rows).blank(), EMPTY, self._without_terms)
         return self._margins(documents, matrix), unsure
 
+    def judge_all(self, documents: Documents, threads: int | None) -> tuple[Array, Array]:
+        """`judge`, a chunk at a time."""
+        margins, unsure = zip(*self.in_chunks(self.judge, documents, threads), strict=True)
+        return np.concatenate(margins), np.concatenate(unsure)
+
     @property
     def _without_terms(self) -> int:
         if self.is_rules_alone:

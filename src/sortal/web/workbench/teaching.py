@@ -129,9 +129,7 @@ def build(job: Job) -> Candidate:
                 f"{limits.WORKBENCH_SCORES:,}. Give --data a sample."
             )
         seen = model.intake.prepared(model.intake.complete(job.documents), threads)
-        margins, unsure = map(
-            np.concatenate, zip(*model.in_chunks(model.judge, seen, threads), strict=True)
-        )
+        margins, unsure = model.judge_all(seen, threads)
         judged[_judge(job, model, margins, unsure)] = True
         decisions = model.routing.decide(margins, unsure, seen.marks and seen.marks.rows)
         doubts = doubts_of(model, decisions)[unlabelled]
