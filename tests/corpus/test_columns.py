@@ -59,7 +59,7 @@ def test_columns_are_found(table, header, kinds, text, label, id):
 def test_two_possible_labels(table, names):
     levels = read(table("text,label", "words levels"))
     path = table(",".join(["text", *names]), "words kinds levels")
-    with pytest.raises(InputError, match=rf"'{names[0]}' and '{names[1]}.*--label"):
+    with pytest.raises(InputError, match=rf"'{names[0]}' or '{names[1]}.*--label"):
         read(path)
     assert read(path, label=names[0].upper()).labels == COLUMNS["kinds"]
     assert read(path, like=levels).labels == COLUMNS["levels"]

@@ -42,7 +42,7 @@ def test_columns_are_found(user, rows, header):
 
 def test_two_possible_label_columns(user, rows):
     path = user.table([(*row, row[1][0]) for row in rows], ("text", "queue", "team"))
-    with pytest.raises(SortalError, match=r"'queue' and 'team'.*--label"):
+    with pytest.raises(SortalError, match=r"'queue' or 'team'.*--label"):
         user.train(path)
     assert user.train(path, label="team").labels == ["b", "p"]
 

@@ -11,18 +11,36 @@ from sortal.base.sparse import DROPPED, Rows
 from sortal.classifier.labelled import Labelled
 from sortal.classifier.memory import receipts
 from sortal.classifier.model import Model
-from sortal.corpus.labels import Labels
+from sortal.corpus.label_map import LabelMap
+from sortal.corpus.labels import Label, Labels, matches_of
 from sortal.index.counted import CountedCorpus
 
 
 def aligned(
     model: Model, data: Labelled, threads: int | None, forgetting: bool = False
 ) -> Labelled:
+    data = data.mapped(_respellings(model, data.labels))
     data = data._replace(documents=model.intake.prepared(data.documents, threads))
     if label_map := model.routing.label_map:
         data = data.mapped(label_map)
         data = data._replace(labels=_unmapped(model, data, threads, forgetting))
     return data._replace(labels=_in_models_terms(model, data))
+
+
+def _respellings(model: Model, labels: Labels) -> LabelMap:
+    """A label in other letter case is not a new one, and the fallback is none."""
+    known = [*model.routing.labels, *model.routing.label_map]
+    spellings: dict[Label, Label | None] = {
+        name: known[place]
+        for name, place in zip(labels.names, matches_of(labels.names, known), strict=True)
+        if isinstance(name, str)
+        and place is not None
+        and isinstance(known[place], str)
+        and known[place] != name
+    }
+    if (fallback := model.routing.fallback) in labels.names and fallback not in known:
+        spellings[fallback] = None
+    return spellings
 
 
 def _unmapped(model: Model, data: Labelled, threads: int | None, forgetting: bool) -> Labels:

@@ -20,10 +20,9 @@ from sortal.base.options import one_of, thread_option
 from sortal.base.threads import ahead
 from sortal.base.wording import plural
 from sortal.classifier.classifier import Classifier
-from sortal.classifier.predictions import Batch, Layout, kept_labels, write_predictions
+from sortal.classifier.predictions import Batch, Kept, Layout, kept_labels, write_predictions
 from sortal.cluster.crew import Crew, crew_for
 from sortal.corpus.formats.text_file import ending
-from sortal.corpus.labels import Label
 from sortal.corpus.reader import Reader
 from sortal.corpus.reading import batches_of
 from sortal.corpus.shard_folder import ShardFolder
@@ -38,7 +37,7 @@ def predict_files(
     data: StrPath,
     output: StrPath,
     format: str | None,
-    keep: Sequence[Label],
+    keep: Kept,
     reading: dict[str, Any],
 ) -> int:
     reader = Reader(data, False, like=classifier, **reading)

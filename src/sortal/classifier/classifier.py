@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -25,11 +25,13 @@ from sortal.measures.outcomes import Answers, Outcomes
 from sortal.measures.report import Report
 
 if TYPE_CHECKING:
+    from email.message import Message
+
     from sortal.classifier.explanation import Explanation
     from sortal.rules import RuleBook
 
 Answer = TypeVar("Answer")
-Document = str | Mapping[str, str | None] | None
+Document: TypeAlias = "str | Mapping[str, str | None] | bytes | Message | None"
 
 _CHANGING = Lock()  # or of two threads that learn at once, one's documents would be lost
 
@@ -188,9 +190,9 @@ class Classifier(Estimator):
     def set_policy(self, validation: tuple[Any, Any] | None = None, **changes: Any) -> Self:
         """Change decisions without training again. None takes an option away.
 
-        These can change: `min_confidence`, `label_thresholds`, `label_precision`, `fallback`,
-        `never`, `implies`, and `rules` that override. `label_precision` is met on the `validation`
-        texts and labels, or else on the documents that training held out.
+        These can change: `min_confidence`, `precision`, `label_thresholds`, `label_precision`,
+        `fallback`, `never`, `implies`, and `rules` that override. A precision is met on the
+        `validation` texts and labels, or else on the documents that training held out.
         """
         from sortal.classifier.labelled import labelled
         from sortal.classifier.policies import with_policy
@@ -289,7 +291,11 @@ class Classifier(Estimator):
     def schema(self) -> Schema:
         model = self.model
         labels = [*model.routing.label_map, *model.routing.labels]
-        return Schema(model.index.fields, labels, model.form != "single", model.intake.unlearned)
+        named = map(model.summary.columns.get, ("label_found", "id"))
+        is_multilabel, unlearned = model.form != "single", model.intake.unlearned
+        return Schema(
+            model.index.fields, labels, is_multilabel, unlearned, *(n and str(n) for n in named)
+        )
 
     @property
     def estimate_(self) -> Report | None:
@@ -325,6 +331,7 @@ class Classifier(Estimator):
         output: StrPath,
         *,
         keep: Label | Collection[Label] = (),
+        unsure: bool = False,
         format: str | None = None,
         **reading: Any,
     ) -> int:
@@ -337,7 +344,7 @@ class Classifier(Estimator):
         labels = (
             list(keep) if isinstance(keep, Collection) and not isinstance(keep, str) else [keep]
         )
-        return predict_files(self, data, output, format, labels, reading)
+        return predict_files(self, data, output, format, [*labels, *[None] * unsure], reading)
 
     def predict_proba(self, texts: Any) -> Any:
         """Probabilities by [text, label], in the order of `classes_`."""
@@ -355,9 +362,9 @@ class Classifier(Estimator):
         return margins[:, 1] - margins[:, 0] if binary else margins
 
     def categorize(self, text: Document) -> Result:
-        """The decision on one document, with its scores."""
+        """The decision on one document, with its scores. Mail may be bytes or a `Message`."""
         model = self.model
-        return Result(model, model.decide(one_document(text, model.fields)), 0)
+        return Result(model, model.decide(_one(text, model)), 0)
 
     def categorize_all(self, texts: Any) -> list[Result]:
         model = self.model
@@ -371,16 +378,19 @@ class Classifier(Estimator):
         """How each term moved the margin of `label`, by default the likeliest label."""
         from sortal.classifier.explaining import explain
 
-        return explain(self.model, one_document(text, self.model.fields), label)
+        return explain(self.model, _one(text, self.model), label)
 
     def filter_mail(
-        self, message: bytes, spam_label: Label | None = None, encoding: str | None = None
+        self,
+        message: "bytes | str | Message",
+        spam_label: Label | None = None,
+        encoding: str | None = None,
     ) -> bytes:
         """The message with X-Sortal-Label added, and for spam models SpamAssassin's headers."""
-        from sortal.classifier.mail_filter import filtered
+        from sortal.classifier.mail_filter import as_bytes, filtered
         from sortal.corpus.decoding import checked_encoding
 
-        return filtered(self.model, message, spam_label, checked_encoding(encoding))
+        return filtered(self.model, as_bytes(message), spam_label, checked_encoding(encoding))
 
     def strongest_terms(self, count: int = 10) -> dict[Label, list[str]]:
         """For each label, the words and phrases that speak for it most, and most often."""
@@ -427,6 +437,14 @@ class Classifier(Estimator):
             classifier_tags=ClassifierTags(multi_label=True),
             input_tags=InputTags(two_d_array=False, string=True),
         )
+
+
+def _one(text: Any, model: Model) -> Documents:
+    if type(text) is not str and (isinstance(text, bytes) or hasattr(text, "as_bytes")):
+        from sortal.classifier.mail_filter import as_fields
+
+        text = as_fields(model, text)
+    return one_document(text, model.fields)
 
 
 def load(

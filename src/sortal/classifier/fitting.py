@@ -8,7 +8,7 @@ from sortal.base.files import StrPath
 from sortal.base.options import thread_option
 from sortal.classifier.budget import Budget, Size, check_streams
 from sortal.classifier.intake import Intake, book_of
-from sortal.classifier.labelled import Labelled, labelled
+from sortal.classifier.labelled import Labelled, labelled, warn_of_joined_labels
 from sortal.classifier.model import Model
 from sortal.classifier.training import train
 from sortal.cluster.crew import cluster_for, crew_for, is_dask
@@ -50,6 +50,7 @@ def fit_texts(options: Mapping[str, Any], texts: Any, labels: Any, extras: Extra
     if not is_dask(texts):
         times = None if extras.times is None else as_times(extras.times, extras.date_order)
         data = labelled(texts, labels, extras.weights, None, extras.ids, extras.groups, times)
+        warn_of_joined_labels(data.labels)
         size = Size(len(data.labels), data.documents.sizes.sum(), len(data.labels.names))
         if options["cluster"] is None and budget.fits(size):
             return _in_memory(options, data, extras)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -110,6 +111,19 @@ def labelled(
     if fields is None and len(documents.fields) > 1:
         _refuse_labels_as_text(data)
     return data
+
+
+def warn_of_joined_labels(labels: Labels) -> None:
+    """A file's reader would split "a, b". From Python, a string is always one label."""
+    names = [name for name in labels.names if isinstance(name, str)]
+    if labels.form == "single" and (joined := [name for name in names if set(name) & set("|;,")]):
+        from sortal.corpus.splitting import find_separators
+
+        with suppress(InputError):  # which says that it is in doubt
+            if find_separators(names, "the labels"):
+                warn(
+                    f"{joined[0]!r} is taken for one label. For several, give a list for each text."
+                )
 
 
 def plain_ids(ids: Any) -> list[int | str]:

@@ -2,6 +2,8 @@
 
 import math
 import re
+from email.message import Message
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +29,22 @@ def message_fields(model: Model, message: bytes, encoding: str = "utf-8") -> dic
     parts |= {name: header_value(parts["headers"], name) for name in others}
     fields = fitted_fields(tuple(parts), model.index.fields, model.intake.unlearned)
     return {field: "\n".join(parts[name] for name in names) for field, names in fields.items()}
+
+
+def as_bytes(message: Any) -> bytes:
+    if isinstance(message, str):
+        return message.encode(errors="surrogateescape")
+    if not isinstance(message, bytes | bytearray | Message):
+        raise InputError(f"A message is bytes, text or a Message, not {type(message).__name__}.")
+    return message.as_bytes() if isinstance(message, Message) else bytes(message)
+
+
+def as_fields(model: Model, given: Any) -> Any:
+    """Bytes that are no mail stay as they are, to be refused as any bytes would be."""
+    message = as_bytes(given)
+    opening = mbox.without_envelope(message)[: mbox.OPENING_BYTES]
+    is_mail = mbox.starts_message(opening, surely=isinstance(given, Message))
+    return message_fields(model, message) if is_mail else given
 
 
 def filtered(model: Model, message: bytes, spam_label: Label | None, encoding: str) -> bytes:

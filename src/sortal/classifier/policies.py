@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sortal.base.errors import InputError, OptionError, warn
+from sortal.base.options import number
 from sortal.base.sparse import DROPPED
 from sortal.classifier.intake import book_of, feature_names, rule_text
 from sortal.classifier.labelled import Labelled
@@ -18,6 +19,8 @@ from sortal.corpus.labels import Label, listing, matches_of
 from sortal.corpus.names import UNSEEN
 from sortal.decide.decider import Decisions
 from sortal.decide.thresholds import cut_for_precision
+
+_NO_RECORD = "is set on held-out documents, and this model had none. Give recent labelled data too."
 
 
 def relabelled(model: Model, label_map: Any) -> Model:
@@ -84,22 +87,37 @@ def with_policy(
     model: Model, changes: Mapping[str, Any], data: Labelled | None, threads: int | None
 ) -> Model:
     """`data` are recent documents, by which to meet `label_precision`."""
-    if unknown := changes.keys() - {*POLICY, "min_confidence", "rules"}:
+    if unknown := changes.keys() - {*POLICY, "min_confidence", "precision", "rules"}:
         raise OptionError(
             f"{min(unknown)} cannot be changed without training. Those that can are "
-            f"min_confidence, {', '.join(POLICY)} and rules."
+            f"min_confidence, precision, {', '.join(POLICY)} and rules."
         )
-    if "min_confidence" in changes:
-        model = model.with_cut(changes["min_confidence"])
+    if changes.get("precision") is not None and changes.get("min_confidence") is not None:
+        raise OptionError("Give either precision or min_confidence: each sets the same cut.")
+    if changes.keys() & {"min_confidence", "precision"}:
+        model = model.with_cut(changes.get("min_confidence"))
     if "rules" in changes:
         model = _with_rules(model, changes["rules"])
     policy = checked_policy(model.summary.options | dict(changes))
     changed = {name: policy[name] for name in POLICY if name in changes}
     model = with_options(model, changed)
     _check_labels(model, changed)
-    if "label_precision" in changes or data:
-        model = with_floors(model, _record_on(model, data, threads) if data else model.record)
-    return model
+    record = _record_on(model, data, threads) if data else model.record
+    if changes.get("precision") is not None:
+        model = _at_precision(model, record, number("precision", changes["precision"], 0, 1))
+    return with_floors(model, record) if "label_precision" in changes or data else model
+
+
+def _at_precision(model: Model, record: Record | None, precision: float) -> Model:
+    if not record:
+        raise OptionError(f"precision {_NO_RECORD}")
+    cut, most = record.cut_for(precision)
+    if most < precision:
+        raise InputError(
+            f"The held-out answers cannot vouch for a precision of {precision:g}, only for "
+            f"{np.floor(most * 1000) / 1000:g}. Ask for less, or give more data."
+        )
+    return with_options(model.with_cut(cut), {"precision": precision, "min_confidence": None})
 
 
 def with_options(model: Model, changes: Mapping[str, Any]) -> Model:
@@ -173,10 +191,7 @@ def with_floors(model: Model, record: Record | None, insist: bool = True) -> Mod
     """With the cuts at which the record shows each label to reach its `label_precision`."""
     wanted, floors = model.summary.options["label_precision"] or {}, []
     if wanted and not record:
-        raise OptionError(
-            "label_precision is set on held-out documents, and this model had none. "
-            "Give recent labelled data too."
-        )
+        raise OptionError(f"label_precision {_NO_RECORD}")
     for (label, precision), place in zip(wanted.items(), model.routing.places(wanted), strict=True):
         assert record
         own = (model.routing.places(record.labels)[record.given] == place) & (place != DROPPED)

@@ -14,10 +14,12 @@ from sortal.classifier.classifier import Classifier
 from sortal.classifier.model import Model
 from sortal.corpus.documents import Documents, as_documents, to_list
 from sortal.corpus.labels import Label, listing, matches_of
-from sortal.decide.decider import REASONS, SURE, Decisions
+from sortal.decide.decider import EMPTY, REASONS, SURE, UNKNOWN, Decisions
 
 if TYPE_CHECKING:
     import polars as pl
+
+Kept = Sequence[Label | None]  # the labels of the documents to write. None is for those without
 
 
 class Batch(NamedTuple):
@@ -30,7 +32,7 @@ class Layout(NamedTuple):
     """Which predictions are written, and how."""
 
     format: str
-    keep: Sequence[Label] = ()
+    keep: Kept = ()
     top: int = 10
     explain: bool = False
 
@@ -122,8 +124,9 @@ class Verdicts(NamedTuple):
 
     counts: Array  # of each document's labels
     labels: Array  # the first document's, best first, then the second's...
-    confidence: Array  # the best label's probability, or NaN if sure of no label
+    confidence: Array  # the best label's probability, or NaN if blank or sure of no label
     unsure: Array
+    guesses: Array  # the best label, whether or not it is given
 
 
 def verdicts_of(classifier: Classifier, texts: Any) -> Verdicts:
@@ -134,28 +137,33 @@ def verdicts_of(classifier: Classifier, texts: Any) -> Verdicts:
         rows, labels = decisions.best_first()
         counts = np.bincount(rows, minlength=len(chunk))
         confidence = decisions.probabilities[np.arange(len(chunk)), decisions.best].round(6)
-        confidence[(decisions.unsure == SURE) & (counts == 0)] = np.nan
+        confidence[np.isin(decisions.unsure, (SURE, EMPTY)) & (counts == 0)] = np.nan
         if model.routing.fallback is not None:
             places = np.searchsorted(rows, np.flatnonzero(counts == 0))
             labels, counts = np.insert(labels, places, len(model.routing.labels)), counts.clip(1)
-        return Verdicts(counts, labels, confidence, decisions.unsure)
+        return Verdicts(counts, labels, confidence, decisions.unsure, decisions.best)
 
     return Verdicts(*map(np.concatenate, zip(*classifier.map(judge, texts), strict=True)))
 
 
-def kept_rows(model: Model, verdicts: Verdicts, keep: Sequence[Label]) -> Array:
+def kept_rows(model: Model, verdicts: Verdicts, keep: Kept) -> Array:
     """A mask of the documents that are given any of those labels."""
     wanted = np.isin(verdicts.labels, kept_labels(model, keep))
     rows = np.repeat(np.arange(len(verdicts.counts)), verdicts.counts)
-    return np.bincount(rows[wanted], minlength=len(verdicts.counts)) > 0
+    kept = np.bincount(rows[wanted], minlength=len(verdicts.counts)) > 0
+    if None in keep:  # for which the fallback is no label
+        own = rows[verdicts.labels < len(model.routing.labels)]
+        kept |= np.bincount(own, minlength=len(kept)) == 0
+    return kept
 
 
-def kept_labels(model: Model, keep: Sequence[Label]) -> list[int]:
+def kept_labels(model: Model, keep: Kept) -> list[int]:
     """Their numbers, as in `Verdicts`."""
-    names = _names(model)
-    if None in (found := matches_of(keep, names)):
+    names, labels = _names(model), [label for label in keep if label is not None]
+    if None in (found := matches_of(labels, names)):
         raise OptionError(
-            f"Cannot keep {keep[found.index(None)]!r}. The labels are {listing(names)}."
+            f"Cannot keep {labels[found.index(None)]!r}. The labels are {listing(names)}."
+            " --unsure keeps the documents that get none."
         )
     return [number for number, name in enumerate(names) if name in [names[n or 0] for n in found]]
 
@@ -170,7 +178,7 @@ def label_lists(model: Model, verdicts: Verdicts) -> list[list[Label]]:
     return [listed[a:b] for a, b in pairwise([0, *np.cumsum(verdicts.counts).tolist()])]
 
 
-def filtered(classifier: Classifier, batch: Batch, keep: Sequence[Label]) -> Batch:
+def filtered(classifier: Classifier, batch: Batch, keep: Kept) -> Batch:
     """The ids and the texts of the documents that are given any of those labels."""
     documents = as_documents(batch.texts, classifier.model.fields)
     rows = np.flatnonzero(kept_rows(classifier.model, verdicts_of(classifier, documents), keep))
@@ -178,12 +186,13 @@ def filtered(classifier: Classifier, batch: Batch, keep: Sequence[Label]) -> Bat
     return Batch([ids[row] for row in rows.tolist()], documents.take(rows), None)
 
 
-def with_predictions(
-    classifier: Classifier, batch: Batch, keep: Sequence[Label] = ()
-) -> "pl.DataFrame":
+def with_predictions(classifier: Classifier, batch: Batch, keep: Kept = ()) -> "pl.DataFrame":
     import polars as pl
 
-    frame = pl.DataFrame({"text": batch.texts}) if batch.frame is None else batch.frame
+    if (frame := batch.frame) is None:
+        frame = pl.DataFrame(
+            batch.texts if isinstance(batch.texts[0], dict) else {"text": batch.texts}
+        )
     model, verdicts = classifier.model, verdicts_of(classifier, batch.texts)
     labels = pl.Series(_names(model), strict=False).gather(verdicts.labels)
     if model.form == "single":
@@ -201,6 +210,11 @@ def with_predictions(
         "unsure": pl.Series(REASONS).gather(verdicts.unsure),
         "model_id": pl.repeat(model.id, frame.height, eager=True),
     }
+    if None in keep:
+        guesses = pl.Series(_names(model), strict=False).gather(verdicts.guesses)
+        added["best_guess"] = guesses.set(
+            pl.Series(np.isin(verdicts.unsure, (EMPTY, UNKNOWN))), None
+        )
     suffixes = chain([""], (f"_{number}" for number in count(2)))
     taken = {name.strip().casefold() for name in frame.columns}
     suffix = next(s for s in suffixes if not taken & {name + s for name in added})

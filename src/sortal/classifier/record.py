@@ -11,6 +11,7 @@ from sortal.base.sections import Sections, narrow, require
 from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Label, plain_label
 from sortal.decide.decider import Decisions
+from sortal.decide.thresholds import cut_for_precision
 from sortal.index.counting import Counts, count_terms
 from sortal.index.index import Index
 
@@ -52,6 +53,16 @@ class Record:
             confidence.astype(np.float32),
             unknown,
         )
+
+    def cut_for(self, precision: float) -> tuple[float, float]:
+        """The confidence cut that gives it, or 1; and the most precision that any gives."""
+        weights = np.ones(len(self.right))
+        return cut_for_precision(self.chances.astype(float), self.right, weights, precision)
+
+    def passing(self, cut: float) -> tuple[float, float | None]:
+        """The share of the labels given that reach a cut, and how many of those are right."""
+        right = self.right[self.chances >= cut]
+        return len(right) / max(len(self.right), 1), float(right.mean()) if len(right) else None
 
     def with_unknown(self, shares: Array) -> Self:
         return replace(self, unknown=_sample(shares, len(self.confidence)).astype(np.float32))

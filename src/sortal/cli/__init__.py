@@ -18,6 +18,7 @@ from sortal.cli import (
     drift,
     evaluate,
     explain,
+    helping,
     info,
     learn,
     mail,
@@ -58,37 +59,22 @@ for command in (
     drift.drift,
     serve.serve,
 ):
-    app.command()(command)
-for name, (purpose, commands) in {
-    "rules": (
-        "Check rules that you wrote, and get help writing them.",
-        (rules.check, rules.suggest),
-    ),
-    "search": ("Find documents by words, or by likeness.", (search.index, search.query)),
-    "reader": (
-        "Rank feeds, pages and files by what you like.",
-        (
-            reader.add,
-            reader.update,
-            reader.list_,
-            reader.open_,
-            reader.like,
-            reader.dislike,
-            reader.rate,
-            reader.topic,
-            reader.profile,
-            reader.links,
-            reader.watch,
-            reader.sources,
-            reader.remove,
-            recommend.recommend,
-            recommend.export,
-        ),
-    ),
+    app.command(cls=helping.Command)(command)
+
+_READER = (
+    *(reader.add, reader.update, reader.list_, reader.open_, reader.like, reader.dislike),
+    *(reader.rate, reader.topic, reader.profile, reader.links, reader.watch, reader.sources),
+    *(reader.remove, recommend.recommend, recommend.export),
+)
+for module, commands in {
+    rules: (rules.check, rules.suggest),
+    search: (search.index, search.query),
+    reader: _READER,
 }.items():
-    app.add_typer(group := typer.Typer(help=purpose, rich_markup_mode=None), name=name)
+    group = typer.Typer(help=module.HELP, rich_markup_mode=None)
+    app.add_typer(group, name=module.__name__.rpartition(".")[2])
     for command in commands:
-        group.command(command.__name__.rstrip("_"))(command)
+        group.command(command.__name__.rstrip("_"), cls=helping.Command)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -141,7 +127,10 @@ def _run(arguments: list[str]) -> int:
         terminal.note("Error: Out of memory. Raise --min-df, or use fewer documents or labels.")
         return 2
     except typer.TyperException as error:
-        terminal.note(f"Error: {error.format_message()}\nAdd --help to see the options.")
+        cure = "Add --help to see the options."
+        if "extra argument" in (message := error.format_message()):
+            cure = "Put a text in quotes. For several files, name their folder or quote a glob."
+        terminal.note(f"Error: {message}\n{cure}")
         return 2
     finally:
         logger.removeHandler(notes)

@@ -32,7 +32,7 @@ def audit(
     json: options.Json = False,
     method: learning.Method = "auto",
 ) -> None:
-    """Find wrong labels, conflicting copies, near-duplicates and rare labels.
+    """Find wrong labels, conflicts, near-duplicates and rare labels.
 
     \b
     Example:

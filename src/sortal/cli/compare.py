@@ -17,6 +17,8 @@ def compare(
     methods: Annotated[
         str | None,
         Option(
+            "--methods",
+            "--method",
             metavar="A,B",
             help="Methods, or all.  [default: auto,svm,logistic,multinomial-nb,rocchio,knn]",
         ),

@@ -16,7 +16,9 @@ from sortal.cli.terminal import note, print_result
 def curve(
     context: Context,
     data: options.LabelledPath,
-    methods: Annotated[str, Option(metavar="A,B", help="Methods, or all.")] = "auto",
+    methods: Annotated[
+        str, Option("--methods", "--method", metavar="A,B", help="Methods, or all.")
+    ] = "auto",
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Draw it, as PNG or SVG.")
     ] = None,

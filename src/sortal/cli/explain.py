@@ -1,19 +1,23 @@
 """`sortal explain`."""
 
-from typing import TYPE_CHECKING, Annotated
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
+from sortal.base.errors import OptionError
 from sortal.base.wording import percent, printable
 from sortal.cli import options
 from sortal.cli.terminal import bold, print_json, print_table, standard_bytes, styled
 
 if TYPE_CHECKING:
+    from sortal.classifier.classifier import Classifier
     from sortal.classifier.explanation import Explanation
 
 # Backgrounds of the 256-colour palette, from faint to strong. Blue speaks for, and orange against.
 _FOR, _AGAINST = (195, 153, 117, 75), (230, 223, 216, 208)
-_BAR = 20
+_BAR, _LINES = 20, 25
 
 
 def explain(
@@ -22,8 +26,13 @@ def explain(
     text: Annotated[
         str | None,
         Argument(
-            metavar="[TEXT]", help="One document.  [default: a text or a message on standard input]"
+            metavar="[TEXT]",
+            help="A text, or a file.  [default: a text or a message on standard input]",
         ),
+    ] = None,
+    document: Annotated[
+        str | None,
+        Option(metavar="ID", help="The row of that file, by the id that `predict` gives."),
     ] = None,
     for_label: options.ForLabel = None,
     top: Annotated[int, Option(metavar="N", min=1, help="Terms to list.")] = 10,
@@ -36,16 +45,38 @@ def explain(
     \b
     Example:
       sortal explain tickets.sortal "My card never came"
+      sortal explain tickets.sortal inbox.xlsx --document 17
     """
     classifier = options.load_model(model, context)
-    document = options.as_document(standard_bytes(), classifier, context) if text is None else text
+    own = _document(text, document, classifier, context)
     if json:
-        print_json(classifier.explain(document, for_label).to_dict())
+        print_json(classifier.explain(own, for_label).to_dict())
         return
-    labels = [for_label] if for_label else classifier.categorize(document).labels
-    for number, label in enumerate(labels or [None]):
+    result = classifier.categorize(own)
+    if not (for_label or result.labels or result.unsure):
+        print("No label is given. The nearest:\n")
+    for number, label in enumerate([for_label] if for_label else result.labels or [None]):
         print(end="\n" * bool(number))
-        _print(classifier.explain(document, label), top)
+        _print(classifier.explain(own, label), top)
+
+
+def _document(text: str | None, id: str | None, classifier: "Classifier", context: Context) -> Any:
+    if text is None:
+        return options.as_document(standard_bytes(), classifier, context)
+    # A word that happens to name a file here is still a word.
+    if id is None and not (os.path.isfile(text) and set(text) & set("./")):  # noqa: PTH113
+        return text
+    from sortal.corpus.formats import READERS
+    from sortal.corpus.formats.text_file import ending, read_bytes
+    from sortal.corpus.reading import read_unlabelled
+
+    if id is None and ending(text) not in READERS:
+        return options.as_document(read_bytes(Path(text)), classifier, context)
+    corpus = read_unlabelled(text, like=classifier, encoding=context.params["encoding"])
+    ids = list(map(str, corpus.ids))
+    if (id is None and len(ids) > 1) or (id is not None and id not in ids):
+        raise OptionError(f"Give --document the id of one of {text}'s, such as {ids[0]}.")
+    return corpus.fields.row(ids.index(id) if id else 0, named=True)
 
 
 def _print(explanation: "Explanation", top: int) -> None:
@@ -53,7 +84,10 @@ def _print(explanation: "Explanation", top: int) -> None:
     print(f"{bold(printable(explanation.label))}  {percent(explanation.probability)}{unsure}\n")
     for field in (fields := explanation.shown_fields):
         name = f"{bold(printable(field))}: " * (len(fields) > 1)
-        print(name + "".join(_coloured(*piece) for piece in explanation.highlights(field)))
+        lines = "".join(_coloured(*piece) for piece in explanation.highlights(field)).split("\n")
+        if (more := len(lines) - _LINES) > 1:
+            lines[_LINES:] = ["\x1b[0m" * styled() + f"({more:,} more lines)"]
+        print(name + "\n".join(lines))
     print()
     if grounds := explanation.grounds():
         print(*map(printable, grounds), sep="\n", end="\n\n")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Data = Annotated[
     Path | None,
-    Argument(metavar="[DATA]", help="Labelled documents.  [default: a message on standard input]"),
+    Argument(metavar="[DATA]", help="Labelled documents.  [default: one on standard input]"),
 ]
 
 
@@ -33,11 +33,12 @@ def _teaching(
 @options.changing
 @_teaching
 def learn(context: Context, model: options.ModelPath, data: Data = None) -> None:
-    """Teach a model more documents and labels, without the earlier data.
+    """Teach a model more documents and labels.
 
     \b
     Examples:
       sortal learn tickets.sortal corrections.csv
+      echo "Where is it?" | sortal learn tickets.sortal --for-label delivery
       sortal learn mail.sortal --for-label spam < message.eml
     """
     _change("learn", "Learned", context, model, data)
@@ -58,10 +59,13 @@ def forget(context: Context, model: options.ModelPath, data: Data = None) -> Non
 
 
 def _change(verb: str, done: str, context: Context, model: Path, data: Path | None) -> None:
+    from sortal.corpus.table import listed
+
     given, data = context.params, None if str(data) == "-" else data
     if not data and given["for_label"] is None:
-        raise OptionError("Give DATA, or --for-label with a message on standard input.")
-    output, source = given["output"] or model, data or Path("standard input")
+        raise OptionError("Give DATA, or --for-label with a text or a message on standard input.")
+    options.refuse_text_as_file(data, f"sortal {verb} MODEL --for-label NAME")
+    output, source = given["output"] or model, str(data or "standard input")
     # The message is read before the lock is taken, since its sender may be slow.
     message = b"" if data else standard_bytes()
     with options.changed_model(model, context, data) as classifier:
@@ -69,6 +73,8 @@ def _change(verb: str, done: str, context: Context, model: Path, data: Path | No
         if data:
             known = {name: given[name] for name in ("row_weight", "for_label")}
             corpus = options.read_labelled(data, context, like=classifier, **known)
+            if corpus.label_columns and not given["label"] and not given["for_label"]:
+                source = f"{data}, by the labels in {listed(corpus.label_columns)}"
             with naming(data):
                 change(corpus.fields, corpus.label_series, corpus.weights, ids=corpus.id_series)
         else:

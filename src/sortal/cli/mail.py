@@ -26,7 +26,7 @@ def mail(
     encoding: options.Encoding = None,
     embed: options.EncoderPlace = None,
 ) -> None:
-    """Label one message on its way from standard input to standard output.
+    """Copy one message from standard input, with its label added.
 
     On any failure the message passes unchanged, and the exit status is 75.
 
@@ -35,6 +35,10 @@ def mail(
       sortal mail spam.sortal < message.eml
     """
     message, classifier = standard_bytes(), options.load_model(model, context)
+    from sortal.corpus.messages.mbox import holds_several
+
+    if holds_several(message):
+        note("Only the first of these messages is labelled. For a mailbox, use `sortal predict`.")
     sys.stdout.buffer.write(classifier.filter_mail(message, for_label, encoding))
 
 

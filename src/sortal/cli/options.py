@@ -211,11 +211,16 @@ def as_document(data: bytes, classifier: "Classifier", context: Context) -> str 
 
     encoding = checked_encoding(context.params["encoding"])
     if mbox.starts_message(mbox.without_envelope(data)[: mbox.OPENING_BYTES], surely=False):
-        if len(list(mbox.split_mailbox(BytesIO(data), InputError))) > 1:
-            raise InputError("Standard input holds several messages. Name their mbox file as DATA.")
+        if mbox.holds_several(data):
+            raise InputError("That is several messages. Name their mbox file as DATA.")
         return message_fields(classifier.model, data, encoding)
     text = "".join(decoded(BytesIO(data), "Standard input", encoding, BATCH_BYTES))
     return text.replace("\r\n", "\n").removesuffix("\n")
+
+
+def refuse_text_as_file(data: Path | str | None, command: str) -> None:
+    if data and " " in Path(data).name and not os.path.exists(data) and "*" not in str(data):  # noqa: PTH110 - which takes a name of any length
+        raise OptionError(f"There is no file {data}. For a text, use: echo TEXT | {command}")
 
 
 def check_model_exists(path: Path) -> None:

@@ -14,7 +14,9 @@ def pick(
     context: Context,
     model: options.ModelPath,
     data: options.UnlabelledPath,
-    count: Annotated[int, Option("--count", "-n", metavar="N", min=1, help="How many.")] = 50,
+    count: Annotated[
+        int, Option("--top", "--count", "-n", metavar="N", min=1, help="How many.")
+    ] = 50,
     output: options.PredictionsPath = None,
     format: options.PredictionsFormat = None,
     json: options.Json = False,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from sortal.base.errors import OptionError
-from sortal.base.wording import plural, printable
+from sortal.base.wording import percent, plural, printable
 from sortal.cli import options, reports
 from sortal.cli.terminal import print_json
 
@@ -14,13 +14,17 @@ if TYPE_CHECKING:
     from sortal.classifier.classifier import Classifier
 
 _EDITABLE = (
-    *("min_confidence", "label_thresholds", "label_precision"),
+    *("min_confidence", "precision", "label_thresholds", "label_precision"),
     *("fallback", "never", "implies", "rules"),
 )
 
 
 @options.shared
 def deciding(
+    precision: Annotated[
+        float | None,
+        Option(metavar="P", help="Be unsure often enough that this share of answers is right."),
+    ] = None,
     min_confidence: options.MinConfidence = None,
     label_thresholds: Annotated[
         list[str] | None, Option(metavar="LABEL=P", help="Assign a label from this probability up.")
@@ -49,7 +53,7 @@ def policy(
     context: Context,
     model: options.ModelPath,
     validation: Annotated[
-        Path | None, Option(metavar="FILE", help="Meet --label-precision on this labelled data.")
+        Path | None, Option(metavar="FILE", help="Meet a precision on this labelled data.")
     ] = None,
     clear: Annotated[
         list[str] | None,
@@ -136,6 +140,9 @@ def _show(classifier: "Classifier", saved: Path | None, context: Context) -> Non
         print_json(reports.describe(model) | {"model": str(saved or context.params["model"])})
         return
     print(*map(printable, reports.policy_lines(model) or ["The model has no policy."]), sep="\n")
+    if (cut := model.decider.cut) and model.record:
+        share, right = map(percent, model.record.passing(cut))
+        print(f"Of the held-out answers {share} reach that, and of those {right} are right.")
     if saved:
         labels = plural(len(model.routing.labels), "label")
         print(printable(f"Saved {saved}: model {model.id}, {labels}."))

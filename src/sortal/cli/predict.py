@@ -3,8 +3,9 @@
 import stat
 import sys
 from collections.abc import Iterator
+from io import BufferedReader
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO, cast
 
 from typer import Argument, Context, Option
 
@@ -13,7 +14,7 @@ from sortal.base.errors import OptionError
 from sortal.base.files import local_path
 from sortal.base.wording import plural
 from sortal.cli import options
-from sortal.cli.terminal import note, standard_input
+from sortal.cli.terminal import note, standard_bytes, standard_input
 
 if TYPE_CHECKING:
     from sortal.classifier.classifier import Classifier
@@ -44,12 +45,16 @@ def predict(
     keep: Annotated[
         list[str] | None, Option(metavar="LABEL", help="Write only documents with this label.")
     ] = None,
+    unsure: Annotated[
+        bool, Option("--unsure", help="Write only documents that get no label, with a best guess.")
+    ] = False,
     format: options.PredictionsFormat = None,
     top: Annotated[
         int, Option(metavar="N", min=0, help="Scores in each JSON line; 0 is all.")
     ] = 10,
     min_confidence: options.MinConfidence = None,
     explain: Annotated[bool, Option("--explain", help="Add why to each JSON line.")] = False,
+    json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
     embed: options.EncoderPlace = None,
     threads: options.Threads = None,
     cluster: options.Cluster = None,
@@ -64,17 +69,15 @@ def predict(
     data, reading = None if data == "-" else data, options.unlabelled_options(context)
     if not data and (cluster or any(reading[name] for name in ("text", "id", "sheet"))):
         raise OptionError("Standard input has a document a line, and no columns. Name a DATA file.")
-    if data and " " in Path(data).name and not Path(data).exists() and "*" not in data:
-        raise OptionError(
-            f"There is no file {data}. To label a text, use: echo TEXT | sortal predict MODEL"
-        )
+    options.refuse_text_as_file(data, "sortal predict MODEL")
+    format, wanted = format or ("jsonl" if json else None), [*(keep or ()), *[None] * unsure]
     from sortal.classifier.predictions import Layout, kept_labels
 
     def layout(format: str) -> Layout:
         if explain and format != "jsonl":
             raise OptionError("--explain needs JSON lines. Use --format jsonl, or -o FILE.jsonl.")
-        kept_labels(classifier.model, keep or ())
-        return Layout(format, keep or (), top, explain)
+        kept_labels(classifier.model, wanted)
+        return Layout(format, wanted, top, explain)
 
     classifier, reader = options.load_model(model, context), None
     if data:
@@ -99,7 +102,7 @@ def predict(
                 classifier, reader, output, own, lambda: options.destination(output)
             )
         else:
-            count = _streamed(classifier, reader, output, own, reading["encoding"])
+            count = _streamed(classifier, reader, output, own, context)
     if output:
         note(f"Wrote {plural(count, 'prediction')} to {output}.")
 
@@ -109,7 +112,7 @@ def _streamed(
     reader: "Reader | None",
     output: str | None,
     layout: "Layout",
-    encoding: str | None,
+    context: Context,
 ) -> int:
     from sortal.cli.predictions import print_predictions
 
@@ -121,7 +124,9 @@ def _streamed(
         progress.silent() if quiet else progress.step("Labelling") as advance,
     ):
         if not reader:
-            return print_predictions(classifier, _from_input(encoding, advance), file, layout)
+            return print_predictions(
+                classifier, _from_input(classifier, context, advance), file, layout
+            )
         from sortal.classifier.bulk import batches
 
         return print_predictions(classifier, batches(reader, None, 0, note, advance), file, layout)
@@ -132,11 +137,23 @@ def _is_file(stream: TextIO) -> bool:
     return bool(status and stat.S_ISREG(status.st_mode))
 
 
-def _from_input(encoding: str | None, advance: progress.Advance) -> Iterator["Batch"]:
+def _is_message_next() -> bool:
+    from sortal.corpus.messages import mbox
+
+    opening = b"" if sys.stdin.isatty() else cast(BufferedReader, sys.stdin.buffer).peek()
+    return mbox.starts_message(mbox.without_envelope(opening), surely=False)
+
+
+def _from_input(
+    classifier: "Classifier", context: Context, advance: progress.Advance
+) -> Iterator["Batch"]:
     from sortal.classifier.predictions import Batch
 
+    if "headers" in classifier.model.fields and _is_message_next():  # for a model of mail
+        yield Batch([0], [options.as_document(standard_bytes(), classifier, context)], None)
+        return
     first = 0
-    for lines in standard_input(encoding):
+    for lines in standard_input(context.params["encoding"]):
         yield Batch(range(first, first + len(lines)), lines, None)
         first += len(lines)
         advance(len(lines))

@@ -14,6 +14,14 @@ from sortal.cli.terminal import bold, note, print_json, print_table
 if TYPE_CHECKING:
     from sortal.reader.reading_list import ReadingList
 
+HELP = """Rank feeds, pages and files by what you like.
+
+\b
+Example:
+  sortal reader add https://example.org/feed.xml
+  sortal reader list
+  sortal reader like 12
+"""
 Topic = Annotated[
     str | None, Option(metavar="NAME", help="The topic.  [default: the only one, or general]")
 ]

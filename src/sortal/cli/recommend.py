@@ -20,7 +20,7 @@ _YOU = object()
 def recommend(
     context: Context,
     ratings: Annotated[
-        list[str], Argument(metavar="RATINGS", help="Tables of user, item and rating.")
+        list[str], Argument(metavar="RATINGS...", help="Tables of user, item and rating.")
     ],
     user: Annotated[
         str | None, Option(metavar="NAME", help="For whom.  [default: you, by your reading list]")

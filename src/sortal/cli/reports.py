@@ -37,7 +37,7 @@ def print_training(model: "Model") -> None:
     counts = model.label_counts.tolist()
     commonest = sorted(zip(model.routing.labels, counts, strict=True), key=lambda p: -p[1])
     listed = [
-        f"{label}" + f" {count:,}" * bool(summary.documents)
+        _named(label) + f" {count:,}" * bool(summary.documents)
         for label, count in commonest[:_LABELS_LISTED]
     ]
     more = ", ..." * (len(commonest) > len(listed))
@@ -68,7 +68,7 @@ def print_training(model: "Model") -> None:
     if summary.size_cost is not None:
         print(f"Meeting the size cost {100 * summary.size_cost:.1f} points.")
     measured = [
-        (row["f1"], -row["support"], str(label)) for label, row in estimate.per_label.items()
+        (row["f1"], -row["support"], _named(label)) for label, row in estimate.per_label.items()
     ]
     # Of a label with a document or two, a figure of 0 says only that.
     weakest = sorted(row for row in measured if -row[1] >= _FEWEST_TO_JUDGE and row[0] < 1)
@@ -76,10 +76,32 @@ def print_training(model: "Model") -> None:
         f"{name} {percent(f1)}" for f1, _, name in weakest[: min(_WEAKEST_SHOWN, len(measured) - 1)]
     ]:
         _paragraph(f"Weakest labels, by F1: {', '.join(listed)}")
-    if rare := sum(0 < count < _FEWEST_TO_JUDGE for count in counts):
-        print(
-            f"{plural(rare, 'label')} of under {_FEWEST_TO_JUDGE} documents may be learned poorly."
+    if rare := [_named(label) for label, count in commonest if 0 < count < _FEWEST_TO_JUDGE]:
+        _paragraph(
+            f"{plural(len(rare), 'label')} of under {_FEWEST_TO_JUDGE} documents may be learned "
+            f"poorly: {', '.join(rare[:_LABELS_LISTED])}{', ...' * (len(rare) > _LABELS_LISTED)}"
         )
+    if advice := _precision_advice(model):
+        _paragraph(advice)
+
+
+def _precision_advice(model: "Model") -> str | None:
+    """What being unsure more often would buy, for a model that has no cut."""
+    if model.form != "single" or model.decider.cut is not None or model.summary.edited:
+        return None
+    for precision in (0.9, 0.95, 0.99) if model.record else ():
+        assert model.record
+        cut, most = model.record.cut_for(precision)
+        if cut and most >= precision and (share := model.record.passing(cut)[0]) < 0.98:
+            return (
+                f"With --precision{_GLUE}{precision} it would answer {share:.0%} of texts, and be "
+                "unsure of the rest."
+            )
+    return None
+
+
+def _named(label: object) -> str:
+    return repr(label) if "," in str(label) else str(label)
 
 
 def policy_lines(model: "Model") -> list[str]:

@@ -10,6 +10,13 @@ from sortal.base.files import atomic_write
 from sortal.cli import options
 from sortal.cli.terminal import note, print_result
 
+HELP = """Check rules that you wrote, and get help writing them.
+
+\b
+Example:
+  sortal rules check tickets.rules tickets.csv
+"""
+
 
 @options.reading
 def check(

@@ -17,6 +17,13 @@ from sortal.cli.terminal import bold, note, print_json
 if TYPE_CHECKING:
     from sortal.search.hits import Hit, Hits
 
+HELP = """Find documents by words, or by likeness.
+
+\b
+Example:
+  sortal search index ~/notes -o notes.index
+  sortal search query notes.index "tandem gears"
+"""
 _CLEAR = "\x1b[H\x1b[2J"
 
 

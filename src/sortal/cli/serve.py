@@ -45,7 +45,7 @@ def serve(
     embed: options.EncoderPlace = None,
     threads: options.Threads = None,
 ) -> None:
-    """Serve a model over HTTP, with a workbench to try, correct and teach it.
+    """Serve a model over HTTP, with a workbench to try and teach it.
 
     \b
     Examples:

@@ -12,6 +12,7 @@ from sortal.base.files import local_path
 from sortal.base.wording import plural, printable
 from sortal.cli import indexing, learning, options, policy, reports
 from sortal.cli.terminal import print_json
+from sortal.corpus.names import LABEL, is_called
 from sortal.corpus.schema import Schema
 
 if TYPE_CHECKING:
@@ -34,10 +35,6 @@ def train(
         ),
     ] = None,
     method: learning.Method = "auto",
-    precision: Annotated[
-        float | None,
-        Option(metavar="P", help="Be unsure often enough that this share of answers is right."),
-    ] = None,
     group: options.Group = None,
     time: Annotated[
         str | None, Option(metavar="COLUMN", help="Estimate and calibrate on the latest rows.")
@@ -161,6 +158,9 @@ def _fit(
     reading = options.labelled_options(context) | named
     classifier.fit_files(data, validation=validation, like=like, **reading)
     account, fields = classifier.account_, classifier.model.index.fields
+    unusual = [name for name in account.label_columns if not is_called(name, LABEL)]
+    named["label_found"] = unusual[0] if len(unusual) == len(account.label_columns) == 1 else None
+    named["id"] = context.params["id"] or before.get("id")
     summary = replace(classifier.model.summary, columns={k: v for k, v in named.items() if v})
     classifier.model_ = replace(classifier.model, summary=summary)
     count = plural(classifier.model.summary.documents, "document")

@@ -13,6 +13,7 @@ from sortal.corpus.names import (
     BODY,
     ID,
     LABEL,
+    NUMBERED,
     TITLE,
     UNSEEN,
     ends_in,
@@ -58,6 +59,8 @@ class Wanted:
     group: str | None = None
     time: str | None = None
     rule_fields: tuple[str, ...] = ()
+    usual_label: str | None = None
+    usual_id: str | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -82,14 +85,16 @@ def find_columns(frame: pl.DataFrame, path: Path, wanted: Wanted, labelled: bool
     if wanted.known_fields:  # none of which is a field for rules, so no guess may take those
         finder.take(list(filter(None, map(finder.lookup, wanted.rule_fields))))
     texts = texts or finder.take_fields(wanted.known_fields)
-    ids = ids or finder.take(finder.ids())
+    ids = ids or finder.take(finder.filled(wanted.usual_id) or finder.ids())
     guessed = not texts
     texts = texts or finder.take(finder.texts_by_name() or finder.text_by_content())
     fields = _as_fields(texts, wanted.known_fields)
     lacking = [name for name in wanted.rule_fields if fold(name) not in map(fold, fields)]
     for_rules = {name: finder.take(list(filter(None, [finder.lookup(name)]))) for name in lacking}
     if labelled and not labels:
-        labels = finder.take(finder.labels(wanted.known_labels))
+        labels = finder.take(
+            finder.filled(wanted.usual_label) or finder.labels(wanted.known_labels)
+        )
     notes = finder.missed([n for n, found in for_rules.items() if not found and n not in UNSEEN])
     if guessed and (unused := finder.prose()):
         notes.append(f"Did not use the text in {listed(unused)}. Repeat --text to name columns.")
@@ -160,9 +165,20 @@ class _Finder:
             rule_fields
         )
 
+    def filled(self, name: str | None) -> list[str]:
+        """The free column of that name, if there is one and it is not blank."""
+        column = self.lookup(name) if name else None
+        cells = self.frame[column].drop_nulls() if column in self.free else pl.Series()
+        is_filled = cells.str.contains(r"\S").any() if cells.dtype == pl.String else len(cells)
+        return [column] if column and is_filled else []
+
     def ids(self) -> list[str]:
         """`id`, or a name like `ticket_id` if no value repeats, as a customer's id would."""
-        filled = {c: self.frame[c].drop_nulls() for c in self.free if ends_in(c, ID)}
+        filled = {
+            c: self.frame[c].drop_nulls()
+            for c in self.free
+            if ends_in(c, ID) or NUMBERED.fullmatch(fold(c))
+        }
         unique = [c for c, ids in filled.items() if 0 < len(ids) == ids.n_unique()]
         return ([column for column in filled if fold(column) in ID] or unique)[:1]
 
@@ -220,10 +236,12 @@ class _Finder:
     def labels(self, known: Sequence[str]) -> list[str]:
         choices = label_choices([self.frame[column] for column in self.free], known)
         if not choices:
-            raise NoLabelsError(str(self._error("has no label column", "Name it with --label.")))
+            fault = "has no column with any of the known labels" if known else "has no label column"
+            raise NoLabelsError(str(self._error(fault, "Name it with --label.")))
         if len(choices) > 1:
+            names = listed((choice[0] for choice in choices), word="or")
             raise NoLabelsError(
-                f"In {self.path}, the label could be {listed(choice[0] for choice in choices)}. "
+                f"In {self.path}, the label could be {names}. "
                 "Name one with --label, or repeat --label for one 0/1 column per label."
             )
         return choices[0]

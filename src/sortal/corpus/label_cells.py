@@ -182,8 +182,8 @@ def _respell(
         spelling |= {label: label if label in exact else winner for label in family}
         if changed := [label for label in family if spelling[label] != label]:
             merges.append(f"Read the label {listed(changed)} as {listed([winner])}.")
-    if len(merges) > MOST_NAMED:
-        merges[MOST_NAMED:] = [f"Merged the spellings of {len(merges) - MOST_NAMED:,} more."]
+    if len(merges) > 3:
+        merges[2:] = [f"Merged the spellings of {len(merges) - 2:,} more."]
     if padded := [c for c, p in parts.items() if p == [c] and "" != c.strip() != c]:
         merges.append(f"Removed the spaces around the label {listed(padded, MOST_NAMED)}.")
     clean = {

@@ -75,13 +75,13 @@ def _spellings(label: Label) -> list[str]:
 
 
 def number_of(label: Label, names: list[Label]) -> int:
-    if (number := numbers_of([label], names)[0]) is None:
+    if (number := matches_of([label], names)[0]) is None:
         raise InputError(f"There is no label {label!r}. The labels are {listing(names)}.")
     return number
 
 
 def listing(names: list[Label]) -> str:
-    return ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10)
+    return ", ".join(map(repr, names[:10])) + f" and {len(names) - 10:,} more" * (len(names) > 10)
 
 
 def as_labels(labels: Any) -> Labels:

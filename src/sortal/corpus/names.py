@@ -12,6 +12,7 @@ BODY = (
 TITLE = ("subject", "title", "headline", "summary")
 LABEL = ("label", "category", "class", "topic", "tag", "intent", "sentiment", "target")
 ID = ("id",)
+NUMBERED = re.compile(r"(ticket|case|issue|incident|request)[ _]?(no\.?|nr\.?|number|ref|key|#)")
 # Parts of mail and pages that tell much, and that no reader sees.
 UNSEEN = ("headers", "markup")
 ADDRESSES = ("from", "to")

@@ -44,7 +44,7 @@ class Reader:
         self.form = LabelForm(label_separator, single_label, spellings, known.multilabel)
         self.wanted = Wanted(
             _names(text), _names(label), id, known.fields, spellings, row_weight, group, time,
-            known.rule_fields,
+            known.rule_fields, known.label_column, known.id_column,
         )  # fmt: skip
         self.source = Source(Path(path).expanduser(), labelled, sheet, encoding, self.wanted.names)
         self.data, self.path, self.date_order = path, self.source.path, date_order

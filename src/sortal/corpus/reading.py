@@ -19,7 +19,7 @@ from sortal.corpus.label_cells import CellForm, as_strings, label_cells, read_la
 from sortal.corpus.reader import Names, Reader
 from sortal.corpus.schema import HasSchema
 from sortal.corpus.shards import Shard
-from sortal.corpus.table import Table, name_places, numbered
+from sortal.corpus.table import Table, listed, name_places, numbered
 
 
 def read(
@@ -73,6 +73,8 @@ def read_whole(
     labels, notes = read_labels(table, columns.labels or ["label"], reader.form, path)
     corpus = replace(corpus, label_series=labels, notes=corpus.notes + notes)
     if not (labels.list.len().sum() if corpus.multilabel else labels.count()):
+        if reader.wanted.labels:
+            raise NoLabelsError(f"{path} has no label in any row of {listed(columns.labels)}.")
         raise no_label(path)
     if labels.has_nulls() and not keep_unlabelled:
         corpus.notes.append(f"Skipped {table.name_rows(labels.is_null())}: no label.")

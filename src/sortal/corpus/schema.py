@@ -9,6 +9,8 @@ class Schema(NamedTuple):
     labels: Sequence[object] = ()
     multilabel: bool | None = None
     rule_fields: tuple[str, ...] = ()  # read beside the others, for rules to test
+    label_column: str | None = None  # as the training file called them, if that was unusual
+    id_column: str | None = None
 
     @property
     def schema(self) -> "Schema":

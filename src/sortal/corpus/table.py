@@ -70,17 +70,19 @@ def name_places(places: pl.Series) -> str:
     return f"{places.name}{'s' if len(places) > 1 else ''} {_series(places, MOST_NAMED)}"
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def listed(names: Iterable[str], most: int = 12, word: str = "and") -> str:
     """Quote names for a message, as in "'a', 'b' and 'c'"."""
-    return _series(pl.Series([repr(_shortened(name)) for name in names], dtype=pl.String), most)
+    return _series(
+        pl.Series([repr(_shortened(name)) for name in names], dtype=pl.String), most, word
+    )
 
 
 def _shortened(name: str) -> str:
     return name if len(name) <= 60 else f"{name[:57]}..."
 
 
-def _series(items: pl.Series, most: int) -> str:
+def _series(items: pl.Series, most: int, word: str = "and") -> str:
     words = [str(item) for item in items.head(most)]
     if len(items) > most:
         words.append(f"{len(items) - most:,} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -24,6 +24,7 @@ _PAGE_BYTES = 128 << 10  # small enough to be reused, where larger ones are aske
 _ROW_GROUP_BYTES, _FEWEST_ROWS, _MOST_ROWS = 16 << 20, 100, 200_000
 _FORMULA = r"^\s*[=+\-@]\s*\S"
 _NUMBER = r"^\s*[+-][.,]?\d[\d.,]*([eE][+-]?\d+)?%?\s*$"
+_MEASURED_ROWS, _WIDEST_COLUMN = 100, 60
 
 
 def write_table(batches: Iterable[pl.DataFrame], file: BinaryIO, format: Format) -> None:
@@ -147,10 +148,16 @@ def _write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         }
         try:
             with xlsxwriter.Workbook(buffer, options) as workbook:
-                sheet = workbook.add_worksheet()
+                sheet, widths = workbook.add_worksheet(), dict[int, int]()
+                sheet.freeze_panes(1, 0)
+                sheet.set_row(0, None, workbook.add_format({"bold": True}))
                 for row, cells in enumerate(_sheet_rows(batches)):
                     for column, cell in enumerate(cells):
                         _write_cell(sheet, row, column, cell)
+                        if row < _MEASURED_ROWS and cell is not None:
+                            widths[column] = max(widths.get(column, 0), len(str(cell)))
+                for column, width in widths.items():
+                    sheet.set_column(column, column, min(width + 2, _WIDEST_COLUMN))
         except xlsxwriter.exceptions.FileCreateError as error:
             raise OSError(f"{error}, in {folder}") from error
     file.write(buffer.getbuffer())

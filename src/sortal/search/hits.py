@@ -73,9 +73,6 @@ class Hits(Tabular):
     def __iter__(self) -> Iterator[Hit]:
         return map(self._hit, range(len(self)))
 
-    def __repr__(self) -> str:
-        return str(self)
-
     def rows(self) -> list[dict[str, Any]]:
         return [hit._asdict() for hit in self]
 

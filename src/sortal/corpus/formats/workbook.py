@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks: the sheet that holds the data, with every cell as text."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,9 @@ from sortal.base.errors import InputError
 from sortal.corpus.formats.header import SAMPLE_ROWS, find_header
 from sortal.corpus.names import BODY, LABEL, TITLE, ends_in, fold
 from sortal.corpus.table import Source, Table, listed, numbered
+
+# It warns of every empty column, such as one that is yet to be labelled.
+logging.getLogger("fastexcel").setLevel(logging.ERROR)
 
 
 def read_workbook(source: Source) -> Iterator[Table]:

@@ -5,8 +5,11 @@ Python's `mailbox` would cut a message at any line that starts with "From ", and
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
+from itertools import islice
 
 from sortal.base import limits
+from sortal.base.errors import InputError
 
 OPENING_BYTES = 1 << 16
 # A memo or a web form may have a sender and a subject too, but none of these.
@@ -74,6 +77,10 @@ def _from_each_from(lines: Iterable[bytes], refuse: Callable[[], Exception]) -> 
         if len(piece) > limits.RECORD_SIZE:
             raise refuse()
     yield bytes(piece)
+
+
+def holds_several(stored: bytes) -> bool:
+    return len(list(islice(split_mailbox(BytesIO(stored), InputError), 2))) > 1
 
 
 def without_envelope(stored: bytes) -> bytes:
