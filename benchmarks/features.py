@@ -114,9 +114,10 @@ class Trial:
         )
         words = [word for word, _ in counts.most_common(2 * RULES)[RULES:]]
         rules = sortal.Classifier(
-            rules="".join(f'r{n}: "{w}"\n' for n, w in enumerate(words))
+            rules="".join(f'r{n % 10}: "{w}"\n' for n, w in enumerate(words))
         ).fit_rules()
-        pattern = re.compile(rf"\b({'|'.join(words)})\b", re.IGNORECASE)
+        edge = "" if self.data.peer == "characters" else r"\b"
+        pattern = re.compile(f"{edge}({'|'.join(words)}){edge}", re.IGNORECASE)
         yield (
             "100 rules, beside `re`",
             lambda: rules.predict(texts),

@@ -105,7 +105,7 @@ def test_a_message_is_one_document_however_it_is_given(run, write):
 
 
 def commands():
-    for name, command in typer.main.get_command(cli.app).commands.items():
+    for name, command in typer.main.get_command(cli.application()).commands.items():
         yield [name]
         yield from ([name, own] for own in getattr(command, "commands", ()))
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sortal import InputError, OptionError, Vectorizer
 from sortal.corpus.documents import as_documents
-from sortal.index import unicode
+from sortal.index import language, unicode
 from sortal.index.terms import Terms
 from tools import unicode_tables
 
@@ -122,3 +122,26 @@ def test_distinct_terms_have_distinct_hashes():
     words = [f"{'x' * (number % 40)}{number}" for number in range(300_000)]
     matrix = Vectorizer().fit_transform([" ".join(words)])
     assert matrix.shape[1] == len(np.unique(matrix.indices)) == len(words)
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+@pytest.mark.parametrize("punctuation", [True, False])
+def test_whole_blocks_of_ascii_are_split_as_single_characters_are(lowercase, punctuation):
+    """Asking for places turns the quick loops off."""
+    random = np.random.default_rng(0)
+    pieces = [*map(chr, range(1, 128)), *["Word", "x" * 17, "Y" * 70, " "] * 20, *"é北\u0301\xad😀"]
+    texts = ["".join(random.choice(pieces, size)) for size in random.integers(200, size=300)]
+    terms = Terms(lowercase=lowercase, punctuation=punctuation, edges=punctuation)
+    quick, slow = (terms.tokens(as_documents(texts), locate) for locate in (False, True))
+    assert quick.spellings.strings() == slow.spellings.strings()
+    assert quick.parts.tolist() == slow.parts.tolist()
+
+
+def test_stems_are_the_same_after_the_lexicon_starts_afresh(monkeypatch):
+    def stems(text):
+        return Terms(stem="english", stop_words=frozenset(["the"])).tokens(as_documents([text]))
+
+    monkeypatch.setattr(language, "_REMEMBERED", 2)
+    for _ in range(3):
+        assert stems("the dogs chased dogs").spellings.strings() == [" dog", " chase", " dog"]
+        assert stems("cats the chased").spellings.strings() == [" cat", " chase"]

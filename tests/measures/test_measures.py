@@ -6,6 +6,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import sortal
 from sortal.corpus.labels import as_labels
 from sortal.measures.folds import assign_folds
+from sortal.measures.ranking import best_first
 from sortal.measures.report import calibration_error
 
 
@@ -55,3 +56,11 @@ def test_folds_are_stratified_by_the_rarest_label():
 def test_a_group_shares_a_fold():
     folds = assign_folds(as_labels(["a", "b"] * 50).matrix, np.arange(100) % 25, 5, seed=0)
     assert (folds.reshape(4, 25) == folds[:25]).all()
+
+
+@pytest.mark.parametrize(("width", "count"), [(5, 9), (100, 1), (100, 10), (100, 60), (100, 500)])
+def test_the_best_scores_come_first_and_of_ties_the_earliest(width, count):
+    scores = np.random.default_rng(0).random((40, width))
+    scores[::2] = scores[::2].round(1)
+    expected = np.argsort(-scores, axis=1, kind="stable")[:, :count]
+    assert best_first(scores, count).tolist() == expected.tolist()

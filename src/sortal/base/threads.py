@@ -2,8 +2,10 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -34,15 +36,43 @@ def parallel_map(
     """Answers in the order of `items`. No pool is kept, so forking stays safe."""
     if len(items) < 2 or (workers := thread_count(threads)) < 2:
         return [function(item) for item in items]
-    share = max(1, workers // len(items))
-    pool = ThreadPoolExecutor(workers, "sortal", setattr, (_worker, "share", share))
-    try:
-        answers = list(pool.map(function, items))
-    except BaseException:
-        pool.shutdown(wait=False, cancel_futures=True)
-        raise
-    pool.shutdown()
+    share, waiting = max(1, workers // len(items)), deque(enumerate(items))
+    answers: list[Any] = [None] * len(items)
+    faults: dict[int, BaseException] = {}
+
+    def work() -> None:
+        before, _worker.share = getattr(_worker, "share", 0), share
+        try:
+            for place, item in _drained(waiting):
+                try:
+                    answers[place] = function(item)
+                except BaseException as error:
+                    faults[place] = error
+                    return
+        finally:
+            waiting.clear()
+            _worker.share = before
+
+    # The caller works too. A pool's futures, and the waits for them, cost a small job a third.
+    helpers = [
+        threading.Thread(target=work, name="sortal") for _ in range(min(workers, len(items)) - 1)
+    ]
+    for helper in helpers:
+        helper.start()
+    work()
+    if interrupts := [own for own in list(faults.values()) if not isinstance(own, Exception)]:
+        raise interrupts[0]  # without waiting for the others
+    for helper in helpers:
+        helper.join()
+    if faults:
+        raise faults[min(faults)]
     return answers
+
+
+def _drained(waiting: deque[Item]) -> Iterator[Item]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
 
 
 def ahead(items: Iterable[Item]) -> Iterator[Item]:

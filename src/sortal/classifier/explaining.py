@@ -1,8 +1,8 @@
 """An explanation worked out: exact contributions that, with the bias, add up to the margin."""
 
-from collections import defaultdict
-from dataclasses import replace
-from itertools import compress
+from functools import partial
+from itertools import compress, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -19,16 +19,17 @@ from sortal.learners.clauses import Clauses
 from sortal.learners.neighbours import Neighbours
 
 _NEIGHBOURS_LISTED = 10
+_span = partial(tuple.__new__, Span)  # without a Python call for each of a long text's many
 
 
 def explain(
     model: Model, original: Documents, label: Label | None, against: int | None = None
 ) -> Explanation:
     """With the number of a label to hold it `against`, the margin is its lead on that one."""
-    decisions, routing = model.decide(original), model.routing
-    number = int(decisions.best[0]) if label is None else number_of(label, routing.labels)
-    document = model.intake.prepared(original)
+    document, routing = model.intake.prepared(original), model.routing
     row, scorer = model.index.transform(document).packed(), model.scorer
+    decisions = routing.decide(*model.judge(document, row), document.marks and document.marks.rows)
+    number = int(decisions.best[0]) if label is None else number_of(label, routing.labels)
     own, rival = (_likeliest_part(model, document, each) for each in (number, against))
     lead = np.zeros(len(model.labels)) if own is None else model.lead(own, rival)
     slopes, bias = scorer.slopes(row, lead)
@@ -52,7 +53,7 @@ def explain(
         bias + float((slopes * row.values).sum()) + (meant or 0),
         bias,
         meant,
-        [replace(t, spans=fired[t.term].spans) if t.term in fired else t for t in terms],
+        [t._replace(spans=fired[t.term].spans) if t.term in fired else t for t in terms],
         dict(zip(original.fields, original.parts(), strict=True)),
         rule,
         neighbours,
@@ -88,23 +89,36 @@ def _fired(model: Model, original: Documents, document: Documents) -> dict[objec
 
 def _terms(model: Model, document: Documents, row: Rows, amounts: Array) -> list[Term]:
     """An amount for each of the row's entries, gathered into words and phrases."""
-    contributions = np.zeros(row.width)
-    contributions[row.columns] = amounts
-    totals: defaultdict[str, float] = defaultdict(float)
-    spans: defaultdict[str, set[Span]] = defaultdict(set)
+    numbers: dict[str, int] = {}
+    of_rules, pieces = [], []
     for block, first in zip(model.index.blocks, model.index.first_columns, strict=True):
+        own = (row.columns >= first) & (row.columns < first + len(block.vocabulary))
+        columns = row.columns[own] - first
         if block.terms.marks:
-            hits = row.columns[
-                (row.columns >= first) & (row.columns < first + len(block.vocabulary))
-            ]
-            names = block.vocabulary.spellings.take(hits - first).strings()
-            totals |= zip(names, contributions[hits].tolist(), strict=True)
+            names = block.vocabulary.spellings.take(columns).strings()
+            of_rules = [Term(*pair, []) for pair in zip(names, amounts[own].tolist(), strict=True)]
             continue
-        for term, field, start, end, share in attribute(block, document, contributions[first:]):
-            totals[term] += share
-            spans[term].add(Span(start, end, document.fields[field]))
-    terms = [Term(term, total, sorted(spans[term])) for term, total in totals.items() if total]
-    return sorted(terms, key=lambda term: -abs(term.contribution))
+        found = attribute(block, document, columns, amounts[own].astype(float))
+        same = np.array([numbers.setdefault(name, len(numbers)) for name in found.names], int)
+        pieces.append((same[found.terms], *found[2:]))
+    words = _gathered(list(numbers), document.fields, pieces) if pieces else []
+    return sorted(
+        (term for term in (*words, *of_rules) if term.contribution),
+        key=lambda term: -abs(term.contribution),
+    )
+
+
+def _gathered(names: list[str], fields: tuple[str, ...], pieces: list[Any]) -> list[Term]:
+    """Each name with its summed shares, and its distinct spans in order."""
+    terms, places, starts, ends, shares = map(np.concatenate, zip(*pieces, strict=True))
+    totals = np.bincount(terms, shares, len(names)).tolist()
+    keys = np.array([places, ends, starts, terms])
+    keys = keys[:, np.lexsort(keys)]
+    keys = keys[:, np.diff(keys, prepend=-1).any(axis=0)]
+    named = map(fields.__getitem__, keys[0].tolist())
+    spans = list(map(_span, zip(keys[2].tolist(), keys[1].tolist(), named, strict=True)))
+    bounds = np.searchsorted(keys[3], np.arange(len(names) + 1)).tolist()
+    return list(map(Term, names, totals, (spans[a:b] for a, b in pairwise(bounds))))
 
 
 def _neighbours(

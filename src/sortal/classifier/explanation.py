@@ -22,8 +22,7 @@ class Span(NamedTuple):
     field: str
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     term: str
     contribution: float  # positive speaks for the label
     spans: list[Span]
@@ -102,7 +101,8 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         def located(found: Term | Fired) -> dict[str, Any]:
-            return vars(found) | {"spans": [span._asdict() for span in found.spans]}
+            own = found._asdict() if isinstance(found, Term) else vars(found)
+            return own | {"spans": [span._asdict() for span in found.spans]}
 
         listed = {
             "word_share": self.word_share,

@@ -146,9 +146,9 @@ class Model:
         assert self.meaning
         return self.meaning.margins(self.meaning.encoder.embed(documents, threads=1))
 
-    def judge(self, documents: Documents) -> tuple[Array, Array]:
+    def judge(self, documents: Documents, matrix: Rows | None = None) -> tuple[Array, Array]:
         """Of documents that the intake has prepared: the margins, and which give no evidence."""
-        matrix = self.index.transform(documents)
+        matrix = matrix or self.index.transform(documents)
         evident = has_evidence(matrix, self.index.evidence)
         unsure = np.zeros(len(evident), np.int64)
         if np.count_nonzero(evident) < len(evident):

@@ -15,6 +15,7 @@ from sortal.classifier.model import Model
 from sortal.corpus.documents import Documents, as_documents, to_list
 from sortal.corpus.labels import Label, listing, matches_of
 from sortal.decide.decider import EMPTY, REASONS, SURE, UNKNOWN, Decisions
+from sortal.measures.ranking import best_first
 
 if TYPE_CHECKING:
     import polars as pl
@@ -93,7 +94,7 @@ class JsonResults:
 
     def described(self, decisions: Decisions, top: int) -> list[str]:
         chances, shown = decisions.probabilities, min(top or len(self._keys), len(self._keys))
-        order = (-chances).argsort(axis=1, kind="stable")[:, :shown]
+        order = best_first(chances, shown)
         cells = np.empty((len(order), 2 * shown), object)
         cells[:, ::2] = self._keys[order]
         cells[:, 1::2] = chances[np.arange(len(order))[:, None], order]

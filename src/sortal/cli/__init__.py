@@ -5,79 +5,56 @@ import logging
 import os
 import re
 import sys
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
 
 import sortal
 from sortal.base.errors import OptionError, SortalError
-from sortal.cli import (
-    audit,
-    compare,
-    curve,
-    drift,
-    evaluate,
-    explain,
-    helping,
-    info,
-    learn,
-    mail,
-    options,
-    pick,
-    policy,
-    predict,
-    promote,
-    reader,
-    recommend,
-    rules,
-    search,
-    serve,
-    signals,
-    terminal,
-    terms,
-    train,
+from sortal.cli import helping, options, signals, terminal
+
+# Each is a function in the module of its name, or else in the one before the dot.
+_COMMANDS = (
+    "train predict evaluate explain info learn learn.forget pick compare curve audit terms mail "
+    "policy.relabel policy promote drift serve"
 )
-
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (
-    train.train,
-    predict.predict,
-    evaluate.evaluate,
-    explain.explain,
-    info.info,
-    learn.learn,
-    learn.forget,
-    pick.pick,
-    compare.compare,
-    curve.curve,
-    audit.audit,
-    terms.terms,
-    mail.mail,
-    policy.relabel,
-    policy.policy,
-    promote.promote,
-    drift.drift,
-    serve.serve,
-):
-    app.command(cls=helping.Command)(command)
-
-_READER = (
-    *(reader.add, reader.update, reader.list_, reader.open_, reader.like, reader.dislike),
-    *(reader.rate, reader.topic, reader.profile, reader.links, reader.watch, reader.sources),
-    *(reader.remove, recommend.recommend, recommend.export),
-)
-for module, commands in {
-    rules: (rules.check, rules.suggest),
-    search: (search.index, search.query),
-    reader: _READER,
-}.items():
-    group = typer.Typer(help=module.HELP, rich_markup_mode=None)
-    app.add_typer(group, name=module.__name__.rpartition(".")[2])
-    for command in commands:
-        group.command(command.__name__.rstrip("_"), cls=helping.Command)(command)
+_GROUPS = {
+    "rules": "check suggest",
+    "search": "index query",
+    "reader": (
+        "add update list_ open_ like dislike rate topic profile links watch sources remove "
+        "recommend.recommend recommend.export"
+    ),
+}
 
 
-@app.callback(invoke_without_command=True)
+def application(wanted: str | None = None) -> typer.Typer:
+    """Only the `wanted` command, if there is such: setting up all would slow each one's start."""
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(_root)
+    commands = {path.rpartition(".")[2]: path for path in _COMMANDS.split()}
+    for name in [wanted] if wanted in (*commands, *_GROUPS) else [*commands, *_GROUPS]:
+        if name in commands:
+            _add(app, commands[name], name)
+        elif name:
+            group = typer.Typer(help=_module(name).HELP, rich_markup_mode=None)
+            app.add_typer(group, name=name)
+            for path in _GROUPS[name].split():
+                _add(group, path, name)
+    return app
+
+
+def _add(app: typer.Typer, path: str, usual_module: str) -> None:
+    module, _, name = path.rpartition(".")
+    function = getattr(_module(module or usual_module), name)
+    app.command(name.rstrip("_"), cls=helping.Command)(function)
+
+
+def _module(name: str) -> Any:
+    return import_module(f"{__name__}.{name}")
+
+
 def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
@@ -101,7 +78,7 @@ def run(arguments: list[str]) -> int:
         and "--help" not in arguments
         and not (sys.stdin and sys.stdin.isatty())
     ):
-        return mail.guarded(lambda: _run(arguments))
+        return int(_module("mail").guarded(lambda: _run(arguments)))
     return _run(arguments)
 
 
@@ -110,7 +87,7 @@ def _run(arguments: list[str]) -> int:
     logger.addHandler(notes)
     try:
         with terminal.progress_bars():
-            status = app(
+            status = application(next(iter(arguments), None))(
                 options.with_bare_values(arguments), prog_name="sortal", standalone_mode=False
             )
         sys.stdout.flush()

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 DEFAULT_FIELD = "text"
+_LONG = 300  # characters, from which texts are quicker to encode one by one
 
 
 class Marks(NamedTuple):
@@ -120,6 +121,11 @@ class Documents:
             parts = self.parts()
             if replace_nul:
                 parts = [part.replace("\0", " ") for part in parts]
+            if len(parts) > 1 and self.sizes.sum() > _LONG * len(
+                parts
+            ):  # one wide character would widen them all
+                encoded = [part.encode("utf-8", "surrogatepass") for part in parts]
+                return np.frombuffer(b"\0".join([*encoded, b""]), np.uint8)
             return np.frombuffer("\0".join([*parts, ""]).encode(errors="surrogatepass"), np.uint8)
         import polars as pl
 

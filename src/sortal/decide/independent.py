@@ -40,7 +40,7 @@ class IndependentCalibration:
         if rivalry.any():
             against -= rivalry * _rivals(margins)
         if prominence.any():
-            against -= prominence * np.arcsinh((margins - usual) * precision)
+            against -= prominence * _arcsinh((margins - usual) * precision)
         np.exp(np.minimum(against, _LOWEST_ODDS, out=against), out=against)
         against += 1
         chances: Array = np.reciprocal(against, out=against)
@@ -85,6 +85,14 @@ class IndependentCalibration:
         fitted[:, ::2] /= unit
         fitted[:, 3] -= centre * fitted[:, ::2].sum(axis=1)
         return cls(np.column_stack([fitted, usual, 1 / spread]))
+
+
+def _arcsinh(values: Array) -> Array:
+    """By single precision's logarithm, which is a vector instruction on most processors."""
+    size = np.minimum(abs(values), 1e18, dtype=np.float32)
+    size += np.sqrt(size * size + 1)
+    signed: Array = np.copysign(np.log(size, out=size), values, dtype=np.float32)
+    return signed
 
 
 def _cells(margins: Array, truth: Array) -> tuple[Array, Array, Array]:

@@ -17,8 +17,10 @@ from sortal.index.vocabulary import Vocabulary
 
 Answer = TypeVar("Answer")
 
-# Small enough that a chunk's tokens and n-grams stay in the processor's cache.
-_CHUNK_CHARACTERS = 128_000
+# Small enough that a chunk's tokens and n-grams stay in the processor's cache, and large enough
+# that threads seldom wait for the GIL.
+_CHUNK_CHARACTERS = 300_000
+_WORTH_A_THREAD = 30_000
 _DOCUMENT_OVERHEAD = 16  # what a document costs beside its text, in characters
 
 
@@ -40,13 +42,15 @@ def map_chunks(
     if len(documents) < 2:
         return [function(documents)]
     return parallel_map(
-        lambda rows: function(documents.take(rows)), _chunks(documents, overhead), threads
+        lambda rows: function(documents.take(rows)), _chunks(documents, threads, overhead), threads
     )
 
 
-def _chunks(documents: Documents, overhead: int = 0) -> list[slice]:
+def _chunks(documents: Documents, threads: int | None = 1, overhead: int = 0) -> list[slice]:
     costs = documents.sizes + (_DOCUMENT_OVERHEAD + overhead)
-    return even_slices(costs, 2 * round(costs.sum() / _CHUNK_CHARACTERS / 2))
+    total = int(costs.sum())
+    workers = max(min(total // _WORTH_A_THREAD, thread_count(threads)), 1)
+    return even_slices(costs, workers * max(round(total / _CHUNK_CHARACTERS / workers), 1))
 
 
 def count_terms(documents: Documents, terms: Terms, threads: int | None) -> Counts:
@@ -56,7 +60,7 @@ def count_terms(documents: Documents, terms: Terms, threads: int | None) -> Coun
     same numbers as a single thread would.
     """
     threads = 1 if terms.tokenizer else thread_count(threads)  # the user's code may not be safe
-    chunks = _chunks(documents)
+    chunks = _chunks(documents, threads)
     runs = [chunks[run] for run in even_slices(np.ones(len(chunks)), threads)]
     lengths = np.empty(len(documents), np.int64)
 

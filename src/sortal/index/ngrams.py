@@ -78,12 +78,12 @@ def _tally(
             weight = weights[part - document * fields]
             for order in range(lowest, reach + 1):
                 for token in range(parts[part], parts[part + 1] - order + 1):
+                    if order > highest and text[bounds[uint64(token + 1)]] == GAP:
+                        continue
                     start = np.int64(bounds[uint64(token)])
                     start += words & (text[uint64(start)] == GAP)
                     if order == 1 and (text[uint64(start)] <= END or text[uint64(start)] == GAP):
                         continue  # an edge or a space means nothing alone
-                    if order > highest and text[bounds[uint64(token + 1)]] == GAP:
-                        continue
                     length = bounds[uint64(token + order)] - start
                     key = hash_span(text, start, length)
                     slot = key & mask

@@ -1,6 +1,5 @@
 """Where a document's terms stand in its original text, for explanations."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from sortal.index.ngrams import tally
 from sortal.index.scanner import Tokens
 from sortal.index.spans import Spans
 from sortal.index.terms import Terms, readable
+from sortal.index.vocabulary import Vocabulary
 
 
 class Occurrence(NamedTuple):
@@ -25,16 +25,32 @@ class Occurrence(NamedTuple):
     contribution: float
 
 
-def attribute(block: Block, document: Documents, contributions: Array) -> Iterator[Occurrence]:
-    """Share each term's contribution among its occurrences in one document, by field weight.
+class Occurrences(NamedTuple):
+    """The same for many, as arrays. Each has the number of one of the `names`."""
+
+    names: list[str]
+    terms: Array
+    fields: Array
+    starts: Array
+    ends: Array
+    contributions: Array
+
+    def listed(self) -> list[Occurrence]:
+        names = map(self.names.__getitem__, self.terms.tolist())
+        return list(map(Occurrence, names, *(array.tolist() for array in self[2:])))
+
+
+def attribute(block: Block, document: Documents, columns: Array, amounts: Array) -> Occurrences:
+    """Share the amounts of some of a block's terms among their occurrences, by field weight.
 
     Character n-grams say little to a reader, so their shares go to the words that they overlap.
     """
     tokens = block.terms.tokens(document, locate=True)
     _, hashes, counts, spellings = tally(tokens, document.fields, block.terms, distinct=False)
-    known = (terms := block.vocabulary.find(hashes)) != DROPPED
+    terms = Vocabulary.of_hashes(block.vocabulary.hashes[columns]).find(hashes)
+    known = np.flatnonzero(terms != DROPPED)
     terms, counts, spellings = terms[known], counts[known], spellings.take(known)
-    shares = contributions[terms] * counts / np.bincount(terms, counts)[terms]
+    shares = amounts[terms] * counts / np.bincount(terms, counts)[terms]
     first = np.searchsorted(tokens.bounds, spellings.starts, "right") - 1
     stop = np.searchsorted(tokens.bounds, spellings.starts + spellings.lengths)
     if block.terms.characters:
@@ -42,7 +58,7 @@ def attribute(block: Block, document: Documents, contributions: Array) -> Iterat
         tokens, shares = _folded(tokens, first, stop, shares, words.tokens(document, locate=True))
         first = np.flatnonzero(shares)
         stop, shares, spellings = first + 1, shares[first], tokens.spellings.take(first)
-    yield from _located(tokens, first, stop, shares, spellings, document, block.terms)
+    return _located(tokens, first, stop, shares, spellings, document, block.terms)
 
 
 def _folded(
@@ -75,19 +91,21 @@ def _located(
     spellings: Spans,
     document: Documents,
     terms: Terms,
-) -> Iterator[Occurrence]:
+) -> Occurrences:
     fields = np.searchsorted(tokens.parts, first, "right") - 1
     starts, ends = tokens.origins[2 * first], tokens.origins[2 * stop - 1]
-    names = [name.strip() for name in readable(spellings)]
-    places = fields.tolist(), starts.tolist(), ends.tolist()
+    distinct = Vocabulary()
+    numbers = distinct.add(spellings.hashes(), spellings)
+    names = [name.strip() for name in readable(distinct.spellings)]
     if terms.stem:  # a reader looks for the word as it was written
-        parts = document.parts()
-        written = (
-            " ".join(parts[field][start:end].split())
-            for field, start, end in zip(*places, strict=True)
-        )
-        names = [
-            name if not word or "<" in name else word.casefold() if terms.lowercase else word
-            for name, word in zip(names, written, strict=True)
-        ]
-    return map(Occurrence, names, *places, shares.tolist())
+        parts, forms = document.parts(), dict[tuple[int, str], int]()
+        places = zip(*(own.tolist() for own in (numbers, fields, starts, ends)), strict=True)
+        written = [forms.setdefault((n, parts[f][a:b]), len(forms)) for n, f, a, b in places]
+        names = [_as_written(names[number], form, terms.lowercase) for number, form in forms]
+        numbers = np.array(written, np.int32)
+    return Occurrences(names, numbers, fields, starts, ends, shares)
+
+
+def _as_written(name: str, form: str, lowercase: bool) -> str:
+    word = " ".join(form.split())
+    return name if not word or "<" in name else word.casefold() if lowercase else word

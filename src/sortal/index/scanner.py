@@ -8,6 +8,7 @@ import numpy as np
 from sortal.base.arrays import Array
 from sortal.base.kernels import inlined, kernel, uint64
 from sortal.index import unicode
+from sortal.index.bytewise import BLOCK, COPIED, bytes_within, copy_folded, first_bit
 from sortal.index.spans import PADDING, Spans
 from sortal.index.unicode import (
     CHARACTER_SHIFT,
@@ -122,6 +123,7 @@ def _scan(
     origins = np.empty(2 * room if locate else 0, np.uint32)
     marks = np.empty(2 * _MARKS_SORTED, np.uint8)  # the rank and width of each in the current run
     at = size = count = 0
+    last_block = 0 if characters or locate else len(utf8) - BLOCK - COPIED
     for part in range(part_count):
         parts[part] = count
         first, position, before, run, run_end = count, 0, SPACE, 0, -1
@@ -134,8 +136,13 @@ def _scan(
             count += 1
             first += 1
         while True:
-            # Most text is ASCII. This loop does what the rest does, with no branch to mispredict.
-            while uint64(utf8[uint64(at)] - 1) < uint64(127) and not locate:
+            # Most text is ASCII. These two loops do for it what the rest does, with few branches.
+            while _is_ascii(utf8[uint64(at)]) and at < last_block:
+                at, size, count = _words_of_block(
+                    utf8, at, before, rules, text, size, bounds, count
+                )
+                before = rules[uint64(_ASCII + utf8[uint64(at - 1)])] & KIND_MASK
+            while _is_ascii(utf8[uint64(at)]) and not locate:
                 entry = rules[uint64(_ASCII + utf8[uint64(at)])]
                 kind = entry & KIND_MASK
                 action = rules[uint64(before * KINDS + kind)]
@@ -196,6 +203,46 @@ def _scan(
     parts[part_count] = count
     bounds[count] = size
     return text[: size + PADDING], bounds[: count + 1], parts, origins[: 2 * count]
+
+
+@inlined
+def _is_ascii(byte: int) -> bool:
+    """And not the NUL that ends a part."""
+    return uint64(byte - 1) < uint64(127)
+
+
+@inlined
+def _words_of_block(
+    utf8: Array,
+    at: int,
+    before: int,
+    rules: Array,
+    text: Array,
+    size: int,
+    bounds: Array,
+    count: int,
+) -> tuple[int, int, int]:
+    """A token at a time, up to the block's end or its first other byte. Gives the new places."""
+    one, others = uint64(1), ~bytes_within(utf8, at, 1, 127)
+    inside = (others - one) & ~others
+    letters = bytes_within(utf8, at, 97, 122) | bytes_within(utf8, at, 65, 90)  # a-z and A-Z
+    letters = (letters | bytes_within(utf8, at, 48, 57) | bytes_within(utf8, at, 95, 95)) & inside
+    marks = bytes_within(utf8, at, 33, 126) & ~letters & inside
+    marks = marks if rules[SPACE * KINDS + PUNCTUATION] else uint64(0)
+    firsts, lasts = letters & ~(letters << one) | marks, letters & ~(letters >> one) | marks
+    shift, begins = (rules[_ASCII + 65] >> 8) - 65, not (before == LETTER and letters & one)
+    while firsts:
+        first = first_bit(firsts)
+        length = first_bit(lasts) + 1 - first
+        firsts, lasts = firsts & firsts - one, lasts & lasts - one
+        bounds[uint64(count)], text[uint64(size)] = size, GAP
+        size, count, begins = size + begins, count + begins, True
+        copy_folded(utf8, at + first, text, size, shift)
+        if length > COPIED:
+            for done in range(COPIED, length, COPIED):
+                copy_folded(utf8, at + first + done, text, size + done, shift)
+        size += length
+    return at + first_bit(others), size, count
 
 
 @inlined

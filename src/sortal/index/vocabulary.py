@@ -30,6 +30,12 @@ class Vocabulary:
             self._number(spellings.hashes(), sparseness=3)
             self._spell(spellings)
 
+    @classmethod
+    def of_hashes(cls, hashes: Array) -> "Vocabulary":
+        """One that can only find."""
+        (vocabulary := cls())._number(hashes)
+        return vocabulary
+
     def __len__(self) -> int:
         return self._size
 

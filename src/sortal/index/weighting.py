@@ -150,20 +150,19 @@ def _append_weights(
 
         squares = 0.0
         for at in range(first, end):
-            column = uint64(out_columns[uint64(at)])
-            weight = out_values[uint64(at)] * idf[column]
+            weight = out_values[uint64(at)] * idf[uint64(out_columns[uint64(at)])]
             out_values[uint64(at)] = weight
             squares += weight * weight
-            if len(targets):
-                out_columns[uint64(at)] = targets[column]
+        if len(targets):
+            stop, end = end, first
+            for at in range(first, stop):
+                target, weight = targets[uint64(out_columns[uint64(at)])], out_values[uint64(at)]
+                out_columns[uint64(end)], out_values[uint64(end)] = target, weight
+                end += target != DROPPED
 
         factor = np.float32(scale / np.sqrt(squares) if normalize and squares else scale)
-        kept = first
         for at in range(first, end):
-            target, weight = out_columns[uint64(at)], out_values[uint64(at)]
-            out_columns[uint64(kept)], out_values[uint64(kept)] = (
-                first_column + target,
-                weight * factor,
-            )
-            kept += target != DROPPED
-        out_ends[row] = kept
+            out_values[uint64(at)] *= factor
+        for at in range(first, end if first_column else first):
+            out_columns[uint64(at)] += first_column
+        out_ends[row] = end

@@ -13,10 +13,11 @@ from sortal.base.kernels import kernel, prefetch, uint64
 from sortal.base.options import flag
 from sortal.base.sections import Sections, halved, prefixed, require
 from sortal.base.sparse import Rows
-from sortal.learners.lanes import CACHE_LINE, LANES, dot, store
+from sortal.learners.lanes import LANES, load, store, zeros
 from sortal.learners.scorer import Scorer, Stored
 
 _BATCH = 4096
+_LOOKED_UP, _AHEAD = 4096, 32  # entries
 
 
 def weight_table(rows: int, columns: int, dtype: type[np.generic]) -> Array:
@@ -234,22 +235,43 @@ def _multiply(
     bias: Array,
     mirrored: bool,
 ) -> Array:
-    count, longest = len(bias), 0
+    """Some rows at a time: their terms are looked up first, so that the weights can be fetched."""
+    count, room = len(bias), 0
     for row in range(len(starts)):
-        longest = max(longest, ends[row] - starts[row])
-    used, amounts = np.empty(longest, np.int32), np.empty(longest, np.float32)
+        room = max(room, ends[row] - starts[row])
+    room += _LOOKED_UP * (len(starts) > 1)
+    used, amounts = np.zeros(room + _AHEAD, np.int32), np.empty(room, np.float32)
     margins, sums = np.empty((len(starts), count + mirrored)), np.empty(count + LANES)
+    ready = start = 0
     for row in range(len(starts)):
-        length = ends[row] - starts[row]
-        for entry in range(length):
-            at = uint64(starts[row] + entry)
-            term = uint64(columns[at])
-            used[entry] = rows[term] if len(rows) else columns[at]
-            amounts[entry] = values[at] * scales[term] if len(scales) else values[at]
-            for offset in range(0, count, CACHE_LINE // weights.itemsize):
-                prefetch(weights, used[entry] * count + offset)
-        for first in range(0, count, LANES):
-            store(sums, first, dot(weights, count, first, used, amounts, 0, length))
+        if row == ready:
+            size = start = 0
+            while ready < len(starts) and size + ends[ready] - starts[ready] <= room:
+                for at in range(starts[ready], ends[ready]):
+                    term, value = uint64(columns[uint64(at)]), values[uint64(at)]
+                    used[uint64(size)] = rows[term] if len(rows) else columns[uint64(at)]
+                    amounts[uint64(size)] = value * scales[term] if len(scales) else value
+                    size += 1
+                ready += 1
+        end = start + ends[row] - starts[row]
+        for first in range(0, count, 2 * LANES):
+            low = high = zeros(weights)
+            is_wide = count - first > LANES
+            for at in range(start, end):
+                later, here = (
+                    used[uint64(at + _AHEAD)] * count + first,
+                    used[uint64(at)] * count + first,
+                )
+                prefetch(weights, later)
+                prefetch(weights, later + LANES)
+                low = low + amounts[uint64(at)] * load(weights, here)
+                if is_wide:
+                    prefetch(weights, later + 2 * LANES - 1)
+                    high = high + amounts[uint64(at)] * load(weights, here + LANES)
+            store(sums, first, low)
+            if is_wide:
+                store(sums, first + LANES, high)
+        start = end
         for label in range(count):
             margins[row, label] = sums[label] + bias[label]
         if mirrored:

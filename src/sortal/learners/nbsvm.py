@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.kernels import kernel
 from sortal.base.options import number
 from sortal.base.sparse import Rows
 from sortal.learners.dual import fit_dual
@@ -73,16 +74,43 @@ class NbSvm(Svm):
     def _to_factors(self, counts: Array, totals: Array, energies: Array, shares: Array) -> None:
         """Overwrite counts[term, lane] with the squared scales."""
         own, rest = (2 * self.alpha * np.array([shares, 1 - shares])).astype(np.float32)
-        odds, energy = rest / own, np.zeros(len(shares))
+        energy = np.zeros(len(shares))
         for start in range(0, len(counts), _BATCH):
             terms = slice(start, start + _BATCH)
-            batch = counts[terms]
-            others = (totals[terms] - batch).clip(0)
-            others += rest
-            batch += own
-            batch *= odds
-            batch /= others
-            np.abs(np.log(batch, out=batch), out=batch)
-            batch **= 2 * self.ratio_power
-            energy += np.einsum("t,tl->l", energies[terms, 0], batch)
-        counts *= (energies.sum() / energy.clip(1e-9 * energies.sum() + 1e-30)).astype(np.float32)
+            _to_ratios(batch := counts[terms], totals[terms].ravel(), own, rest)
+            np.abs(np.log(batch, out=batch), out=batch)  # in NumPy, for its vector instructions
+            if self.ratio_power != 0.5:
+                batch **= 2 * self.ratio_power
+            energy += _weighted_sums(batch, energies[terms].ravel())
+        _scale(
+            counts, (energies.sum() / energy.clip(1e-9 * energies.sum() + 1e-30)).astype(np.float32)
+        )
+
+
+# NumPy would start a loop of its own for each row of sixteen.
+
+
+@kernel
+def _to_ratios(counts: Array, totals: Array, own: Array, rest: Array) -> None:
+    odds = rest / own
+    for term in range(len(counts)):
+        for lane in range(len(own)):
+            count = counts[term, lane]
+            others = max(totals[term] - count, np.float32(0)) + rest[lane]
+            counts[term, lane] = (count + own[lane]) * odds[lane] / others
+
+
+@kernel
+def _weighted_sums(values: Array, weights: Array) -> Array:
+    sums = np.zeros(values.shape[1], np.float32)
+    for term in range(len(values)):
+        for lane in range(len(sums)):
+            sums[lane] += weights[term] * values[term, lane]
+    return sums
+
+
+@kernel
+def _scale(values: Array, factors: Array) -> None:
+    for term in range(len(values)):
+        for lane in range(len(factors)):
+            values[term, lane] *= factors[lane]

@@ -7,9 +7,39 @@ import numpy as np
 
 from sortal.base import limits
 from sortal.base.arrays import Array
+from sortal.base.kernels import kernel
 from sortal.base.sparse import Rows
 
 _MOST_SCORES = 30_000_000
+_FEW_COLUMNS = 24
+
+
+def best_first(scores: Array, count: int) -> Array:
+    """[row, rank]: the columns of each row's `count` highest scores, and of ties the first."""
+    if scores.shape[1] <= _FEW_COLUMNS:
+        return np.argsort(-scores, axis=1, kind="stable")[:, :count]
+    if count <= _FEW_COLUMNS:
+        return _highest(scores, count)
+    # NumPy's unstable sort is in vector instructions, and serves every row that has no tie.
+    order = np.argsort(-scores, axis=1)[:, : count + 1]
+    tied = (np.diff(np.take_along_axis(scores, order, axis=1), axis=1) == 0).any(axis=1)
+    order[tied] = np.argsort(-scores[tied], axis=1, kind="stable")[:, : count + 1]
+    return order[:, :count]
+
+
+@kernel
+def _highest(scores: Array, count: int) -> Array:
+    best = np.empty((len(scores), count), np.int64)
+    for row in range(len(scores)):
+        bar = -np.inf
+        for column in range(scores.shape[1]):
+            if column < count or scores[row, column] > bar:
+                place = min(column, count - 1)
+                while place and scores[row, best[row, place - 1]] < scores[row, column]:
+                    best[row, place], place = best[row, place - 1], place - 1
+                best[row, place] = column
+                bar = scores[row, best[row, min(column, count - 1)]]
+    return best
 
 
 class Ranking(NamedTuple):
@@ -22,7 +52,7 @@ class Ranking(NamedTuple):
     def of(cls, probabilities: Array, among: int) -> "Ranking":
         """Where these documents are `among` very many, only the likelier labels are kept."""
         depth = max(_MOST_SCORES // among, limits.RANKS)
-        labels = np.argsort(-probabilities, axis=1, kind="stable")[:, :depth]
+        labels = best_first(probabilities, depth)
         chances = np.take_along_axis(probabilities, labels, axis=1).clip(1e-300, 1 - 1e-16)
         return cls(labels.astype(np.int32), np.log(chances / (1 - chances)).astype(np.float32))
 

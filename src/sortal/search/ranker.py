@@ -16,7 +16,6 @@ from sortal.index.counting import Counts, map_chunks
 from sortal.index.index import Block, Index
 from sortal.index.occurrences import Occurrence, attribute
 from sortal.index.terms import Terms
-from sortal.index.vocabulary import Vocabulary
 from sortal.index.weighting import Weigher, Weighting, weigh
 from sortal.learners.linear import LinearModel
 from sortal.learners.postings import Postings
@@ -82,8 +81,7 @@ class Ranker:
         query, own = query.packed(), self.rows.take(slice(row, row + 1)).packed()
         terms, theirs, ours = np.intersect1d(query.columns, own.columns, True, return_indices=True)
         amounts = query.values[theirs] * own.values[ours]
-        few = Vocabulary(self.block.vocabulary.spellings.take(terms))
-        return list(attribute(replace(self.block, vocabulary=few), document, amounts))
+        return attribute(self.block, document, terms, amounts).listed()
 
 
 def strongest_words(occurrences: Iterable[Occurrence]) -> dict[str, float]:
