@@ -16,8 +16,8 @@ test: .venv/.dev
 	$(BIN)/pytest -n auto
 
 # Kernels are compiled afresh, and an index out of range raises an error.
-bounds: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n auto $(addprefix tests/,index learners reduce decide rules production classifier evaluation search test_bounds.py)
+bounds:
+	NUMBA_BOUNDSCHECK=1 $(MAKE) test
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks import measure
+from benchmarks import chart, measure
 from benchmarks.contenders import CONTENDERS, CORES
 from benchmarks.tables import print_table
 
@@ -78,6 +78,7 @@ def main() -> None:
     parser.add_argument("--corpora", nargs="+", metavar="NAME", help="default: the usual six")
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     parser.add_argument("--no-commands", action="store_true", help="skip the whole processes")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw quality against time")
     arguments = parser.parse_args()
     found = sorted(path.parent.name for path in arguments.folder.glob("*/train.parquet"))
     corpora = arguments.corpora or [name for name in USUAL if name in found] or found
@@ -106,6 +107,8 @@ def main() -> None:
         ),
     ):
         print_table(title, ["", *corpora], figure_rows(results, needs, template))
+    if arguments.chart:
+        chart.draw(results, arguments.chart)
 
 
 if __name__ == "__main__":
