@@ -4,10 +4,12 @@ from pathlib import Path
 from statistics import fmean
 
 NAMES = {
-    "default": "Sortal, no options\n(tunes and calibrates itself)",
+    "default": "Sortal, no options",
     "plain": "Sortal, plain SVM",
-    "scikit-learn": "scikit-learn\n(untuned SVM)",
-    "fastText": "fastText\n(5 epochs, untuned)",
+    "scikit-learn": "scikit-learn, untuned",
+    "scikit-learn, tuned": "scikit-learn, tuned",
+    "fastText": "fastText, 5 epochs",
+    "fastText, 25 epochs": "fastText, 25 epochs",
 }
 OURS, THEIRS = "#1f63b5", "#6b7280"
 

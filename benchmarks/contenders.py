@@ -81,6 +81,53 @@ class ScikitLearn(Contender):
         return self.model.predict([text])
 
 
+class TunedScikitLearn(Contender):
+    """Characters too on short texts; C, and for several labels a threshold, by a held-out fifth."""
+
+    def fit(self) -> None:
+        import numpy as np
+        from joblib import parallel_config
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.metrics import f1_score
+        from sklearn.multiclass import OneVsRestClassifier
+        from sklearn.pipeline import make_union
+        from sklearn.preprocessing import MultiLabelBinarizer
+        from sklearn.svm import LinearSVC
+
+        texts, self.binarizer = self.train.texts, MultiLabelBinarizer()
+        kinds = [{"ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"}]
+        if sum(map(len, texts)) < 300 * len(texts):
+            kinds.append({"ngram_range": (2, 5), "analyzer": "char_wb"})
+        self.terms = make_union(*(TfidfVectorizer(sublinear_tf=True, min_df=2, **k) for k in kinds))
+        matrix = self.terms.fit_transform(texts)
+        truth = self.binarizer.fit_transform(as_sets(self.train.labels))
+        held = np.random.default_rng(0).random(len(texts)) < 0.2
+
+        def fitted(c: float, rows) -> OneVsRestClassifier:
+            model = OneVsRestClassifier(LinearSVC(C=c), n_jobs=-1)
+            with parallel_config("threading"):
+                return model.fit(matrix[rows], truth[rows])
+
+        trials = []
+        for c in (0.1, 0.3, 1, 3):
+            margins = fitted(c, ~held).decision_function(matrix[held])
+            for cut in np.linspace(-0.6, 0, 7) if self.multilabel else [None]:
+                trials.append(
+                    (f1_score(truth[held], self.chosen(margins, cut), average="micro"), c, cut)
+                )
+        _, c, self.cut = max(trials)
+        self.model = fitted(c, slice(None))
+
+    def chosen(self, margins, cut: float | None):
+        return margins == margins.max(axis=1, keepdims=True) if cut is None else margins > cut
+
+    def predict(self):
+        return self.chosen(self.model.decision_function(self.terms.transform(self.texts)), self.cut)
+
+    def labels(self, answer) -> list:
+        return self.binarizer.inverse_transform(answer)
+
+
 class Pretokenized(Contender):
     """These tools split at spaces only, and learn in file order. So both are done for them."""
 
@@ -102,6 +149,8 @@ class Pretokenized(Contender):
 
 
 class FastText(Pretokenized):
+    epochs, threshold = 5, 0.5
+
     def prepare(self) -> None:
         import fasttext
 
@@ -111,15 +160,28 @@ class FastText(Pretokenized):
     def fit(self) -> None:
         loss = "ova" if self.multilabel else "softmax"
         self.model = self.fasttext.train_supervised(
-            self.path, epoch=5, lr=1.0, dim=20, wordNgrams=2, loss=loss, thread=CORES, verbose=0
+            self.path,
+            epoch=self.epochs,
+            lr=1.0,
+            dim=20,
+            wordNgrams=2,
+            loss=loss,
+            thread=CORES,
+            verbose=0,
         )
 
     def predict(self):
-        cut = {"k": -1, "threshold": 0.5} if self.multilabel else {}
+        cut = {"k": -1, "threshold": self.threshold} if self.multilabel else {}
         return self.model.predict(self.texts, **cut)[0]
 
     def labels(self, answer) -> list:
         return [[self.names[int(n.removeprefix("__label__")) - 1] for n in row] for row in answer]
+
+
+class PatientFastText(FastText):
+    """Five epochs suit the timing, but leave a small corpus of long texts half learned."""
+
+    epochs, threshold = 25, 0.25
 
 
 class VowpalWabbit(Pretokenized):
@@ -144,6 +206,8 @@ CONTENDERS = {
     "default": DefaultSortal,
     "plain": PlainSortal,
     "scikit-learn": ScikitLearn,
+    "scikit-learn, tuned": TunedScikitLearn,
     "fastText": FastText,
+    "fastText, 25 epochs": PatientFastText,
     "Vowpal Wabbit": VowpalWabbit,
 }

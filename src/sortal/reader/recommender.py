@@ -43,30 +43,14 @@ class Recommender:
     ) -> Self:
         """Of two ratings of an item by one user the later holds. `texts` describe items by id."""
         require_extra("reader", "Recommending")
-        from scipy.sparse import csr_matrix
-
-        texts = dict(texts or {})
-        (self._users, rows), (self._items, columns) = (
-            _numbered(users, "user"),
-            _numbered(items, "item"),
-        )
+        self._users, rows = _numbered(users, "user")
+        self._items, columns = _numbered(items, "item")
         values = _numbers([1] * len(rows) if ratings is None else ratings)
         if not len(rows) == len(columns) == len(values):
             raise InputError("There must be as many users as items and ratings: one for each row.")
-        rated = len(self._items)
+        rated, texts = len(self._items), dict(texts or {})
         last = pl.Series(rows * rated + columns).is_last_distinct().to_numpy()
-        rows, columns, values = rows[last], columns[last], values[last]
-        self.liked_ = (
-            _least_liked(values) if self.liked is None else number("liked", self.liked, -1e9, 1e9)
-        )
-        if not (likes := values >= self.liked_).any():
-            raise InputError(f"No rating is {self.liked_:g} or more. Lower --liked.")
-        shape = len(self._users), rated
-        dislikes = ~likes & (values <= _on_scale(values, _DISLIKED))
-        self._opinions = csr_matrix((1.0 * likes - dislikes, (rows, columns)), shape)  # 0 is kept
-        self._likes = csr_matrix(
-            (np.ones(likes.sum(), np.float32), (rows[likes], columns[likes])), shape
-        )
+        self._tabulate(rows[last], columns[last], values[last])
         self._learn_factors()
         for item in texts:
             self._items.setdefault(item, len(self._items))
@@ -84,10 +68,8 @@ class Recommender:
         liked, seen = self._likes[row].indices, self._opinions[row].indices
         by_people, basis = self._by_people(row), "people"
         if not by_people.any():
-            by_people, basis = (
-                np.where(self._opinions.sum(axis=0).A1 > 0, self._popularity, 0),
-                "popular",
-            )
+            is_approved = self._opinions.sum(axis=0).A1 > 0
+            by_people, basis = self._popularity * is_approved, "popular"
         by_people[seen] = 0
         known = by_people.copy()
         known[liked] = 1
@@ -117,6 +99,21 @@ class Recommender:
         votes[self._opinions[row].indices] = 0
         return np.where(votes > 0, (self._item_factors @ self._user_factors[row]).clip(1e-6), 0)
 
+    def _tabulate(self, rows: Array, columns: Array, values: Array) -> None:
+        """By [user, item]. An opinion is 1, -1 or a stored 0, so that it shows what was rated."""
+        from scipy.sparse import csr_matrix
+
+        given = self.liked
+        self.liked_ = _least_liked(values) if given is None else number("liked", given, -1e9, 1e9)
+        if not (likes := values >= self.liked_).any():
+            raise InputError(f"No rating is {self.liked_:g} or more. Lower --liked.")
+        dislikes = ~likes & (values <= _on_scale(values, _DISLIKED))
+        shape = len(self._users), len(self._items)
+        self._opinions = csr_matrix((1.0 * likes - dislikes, (rows, columns)), shape)
+        self._likes = (self._opinions > 0).astype(np.float32)
+        self._admirers = self._likes.T.tocsr()
+        self._popularity = self._admirers.getnnz(axis=1) / len(self._users)
+
     def _learn_factors(self) -> None:
         from implicit.cpu.als import AlternatingLeastSquares
         from threadpoolctl import threadpool_limits
@@ -133,8 +130,6 @@ class Recommender:
             )  # fmt: skip
             model.fit(likes, show_progress=False)
         self._user_factors, self._item_factors = model.user_factors, model.item_factors
-        self._admirers = likes.T.tocsr()
-        self._popularity = np.bincount(likes.indices, None, likes.shape[1]) / likes.shape[0]
 
     def _find_lookalikes(self, texts: list[str], rated: int) -> None:
         """An unrated item takes its score from the rated ones with the nearest text."""
