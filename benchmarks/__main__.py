@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from benchmarks import chart, measure
-from benchmarks.contenders import CONTENDERS, CORES
+from benchmarks.contenders import CONTENDERS, CORES, TUNED_PEERS
 from benchmarks.tables import print_table
 
 USUAL = ("reuters21578", "20newsgroups", "imdb", "banking77", "goemotions", "swda")
@@ -76,17 +76,19 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("folder", type=Path, help="holds a folder for each corpus")
     parser.add_argument("--corpora", nargs="+", metavar="NAME", help="default: the usual six")
-    parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
+    parser.add_argument("--only", nargs="+", choices=CONTENDERS)
     parser.add_argument("--no-commands", action="store_true", help="skip the whole processes")
-    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw quality against time")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="run tuned peers too, and draw")
     arguments = parser.parse_args()
     found = sorted(path.parent.name for path in arguments.folder.glob("*/train.parquet"))
     corpora = arguments.corpora or [name for name in USUAL if name in found] or found
     if not corpora or set(corpora) - set(found):
         parser.error(f"{arguments.folder} has these corpora: {', '.join(found) or 'none'}")
 
+    usual = [name for name in CONTENDERS if arguments.chart or name not in TUNED_PEERS]
+    names = arguments.only or usual
     results = {
-        name: run(arguments.folder.resolve() / name, arguments.only, not arguments.no_commands)
+        name: run(arguments.folder.resolve() / name, names, not arguments.no_commands)
         for name in corpora
     }
     header = ["Work", "Peer", *corpora, "Geometric mean"]

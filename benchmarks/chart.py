@@ -29,7 +29,8 @@ def draw(results: dict[str, dict[str, dict[str, float]]], path: Path) -> None:
         axes.annotate(
             f"{title}\n{point[1]:.1f}% in {point[0]:.{int(point[0] < 10)}f} s",
             point,
-            (10, 0),
+            (-10 if name == "default" else 10, 0),
+            ha="right" if name == "default" else "left",
             textcoords="offset points",
             va="center",
             fontsize=9,

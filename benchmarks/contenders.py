@@ -101,7 +101,8 @@ class TunedScikitLearn(Contender):
         self.terms = make_union(*(TfidfVectorizer(sublinear_tf=True, min_df=2, **k) for k in kinds))
         matrix = self.terms.fit_transform(texts)
         truth = self.binarizer.fit_transform(as_sets(self.train.labels))
-        held = np.random.default_rng(0).random(len(texts)) < 0.2
+        sample = np.random.default_rng(0).permutation(len(texts))[:50_000]
+        held, rest = np.split(sample, [len(sample) // 5])
 
         def fitted(c: float, rows) -> OneVsRestClassifier:
             model = OneVsRestClassifier(LinearSVC(C=c), n_jobs=-1)
@@ -110,7 +111,8 @@ class TunedScikitLearn(Contender):
 
         trials = []
         for c in (0.1, 0.3, 1, 3):
-            margins = fitted(c, ~held).decision_function(matrix[held])
+            margins = fitted(c, rest).decision_function(matrix[held])
+            margins[:, ~truth[rest].any(axis=0)] = -np.inf  # a label without examples gets 0
             for cut in np.linspace(-0.6, 0, 7) if self.multilabel else [None]:
                 trials.append(
                     (f1_score(truth[held], self.chosen(margins, cut), average="micro"), c, cut)
@@ -211,3 +213,4 @@ CONTENDERS = {
     "fastText, 25 epochs": PatientFastText,
     "Vowpal Wabbit": VowpalWabbit,
 }
+TUNED_PEERS = ("scikit-learn, tuned", "fastText, 25 epochs")  # which only the chart needs
