@@ -89,7 +89,7 @@ def main() -> None:
     given = parser.parse_args()
     pins = ["--constraint", ROOT / "constraints.txt"] * given.pinned
     with TemporaryDirectory() as scratch:
-        source = f"git+{ROOT.as_uri()}"
+        source = f"git+file://localhost{ROOT.as_posix()}"  # an older pip insists on a host
         if not given.git:
             build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", scratch, ROOT]
             subprocess.run(build, check=True)
