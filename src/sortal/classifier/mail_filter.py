@@ -42,8 +42,7 @@ def as_bytes(message: Any) -> bytes:
 def as_fields(model: Model, given: Any) -> Any:
     """Bytes that are no mail stay as they are, to be refused as any bytes would be."""
     message = as_bytes(given)
-    opening = mbox.without_envelope(message)[: mbox.OPENING_BYTES]
-    is_mail = mbox.starts_message(opening, surely=isinstance(given, Message))
+    is_mail = mbox.is_message(message, surely=isinstance(given, Message))
     return message_fields(model, message) if is_mail else given
 
 

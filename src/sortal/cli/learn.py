@@ -59,8 +59,6 @@ def forget(context: Context, model: options.ModelPath, data: Data = None) -> Non
 
 
 def _change(verb: str, done: str, context: Context, model: Path, data: Path | None) -> None:
-    from sortal.corpus.table import listed
-
     given, data = context.params, None if str(data) == "-" else data
     if not data and given["for_label"] is None:
         raise OptionError("Give DATA, or --for-label with a text or a message on standard input.")
@@ -71,6 +69,8 @@ def _change(verb: str, done: str, context: Context, model: Path, data: Path | No
     with options.changed_model(model, context, data) as classifier:
         before, change = classifier.model, getattr(classifier, verb)
         if data:
+            from sortal.corpus.table import listed
+
             known = {name: given[name] for name in ("row_weight", "for_label")}
             corpus = options.read_labelled(data, context, like=classifier, **known)
             if corpus.label_columns and not given["label"] and not given["for_label"]:

@@ -210,7 +210,7 @@ def as_document(data: bytes, classifier: "Classifier", context: Context) -> str 
     from sortal.corpus.messages import mbox
 
     encoding = checked_encoding(context.params["encoding"])
-    if mbox.starts_message(mbox.without_envelope(data)[: mbox.OPENING_BYTES], surely=False):
+    if mbox.is_message(data):
         if mbox.holds_several(data):
             raise InputError("That is several messages. Name their mbox file as DATA.")
         return message_fields(classifier.model, data, encoding)

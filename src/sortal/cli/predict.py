@@ -141,7 +141,7 @@ def _is_message_next() -> bool:
     from sortal.corpus.messages import mbox
 
     opening = b"" if sys.stdin.isatty() else cast(BufferedReader, sys.stdin.buffer).peek()
-    return mbox.starts_message(mbox.without_envelope(opening), surely=False)
+    return mbox.is_message(opening)
 
 
 def _from_input(

@@ -79,6 +79,11 @@ def _from_each_from(lines: Iterable[bytes], refuse: Callable[[], Exception]) -> 
     yield bytes(piece)
 
 
+def is_message(stored: bytes, surely: bool = False) -> bool:
+    """With or without an mbox's envelope line."""
+    return starts_message(without_envelope(stored)[:OPENING_BYTES], surely)
+
+
 def holds_several(stored: bytes) -> bool:
     return len(list(islice(split_mailbox(BytesIO(stored), InputError), 2))) > 1
 
