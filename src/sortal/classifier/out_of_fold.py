@@ -38,10 +38,12 @@ class CrossValidation:
     def run(self, recipe: Recipe) -> HeldOut:
         """Each of `rows`, scored by a model that saw nothing of its fold."""
         training = self._training
-        points = training.corpus.evidence(recipe.blocks)
+        merged = training.merges_twins(recipe)
+        points = training.corpus.evidence(recipe.blocks, merged)
         # The wrapper's choice of terms depends on the learner too.
         key = (
             recipe.blocks,
+            merged,
             recipe.reduction,
             recipe.reduction.select == "wrapper" and recipe.learner,
         )
@@ -49,7 +51,8 @@ class CrossValidation:
         self._kept = {key: kept}
 
         def prepare(split: Split) -> _Fold:
-            features, problem = training.prepare(recipe, split.train)
+            pose = training.prepare_merged if merged else training.prepare
+            features, problem = pose(recipe, split.train)
             unseen = features.matrix(split.test)
             evident = has_evidence(unseen, features.by_column(points))
             tested = np.isin(split.train, split.test) if recipe.leaves_one_out else None

@@ -30,7 +30,7 @@ from sortal.classifier.search_space import search_space, with_own_min_df, workab
 from sortal.classifier.training_set import FOLDS, TrainingSet
 from sortal.classifier.tuning import BLENDED, tune
 from sortal.decide.policy import Policy
-from sortal.index.counted import CountedCorpus, Features
+from sortal.index.counted import ALL, CountedCorpus, Features
 from sortal.index.encoder import find_encoder
 from sortal.learners.blend import Blend
 from sortal.learners.learner import MANY_LABELS
@@ -125,11 +125,14 @@ def chosen_recipe(
 ) -> Recipe:
     if not options["tune"]:
         return first_recipe(training, options, meaning)
-    if len(training.labels.names) <= MANY_LABELS:
+    labels = len(training.labels.names)
+    are_alike = not training.multilabel and options["class_weight"] is None
+    if labels <= (2 * _LABELS_TO_TUNE_ON if are_alike else MANY_LABELS):
         return tune(training, options, meaning)
     # A sample of the documents would leave most labels without any.
     recipe = tune(training.of_some_labels(_LABELS_TO_TUNE_ON, options), options, meaning)
-    recipe = replace(recipe, learner=Blend(recipe.learner.main))
+    if labels > MANY_LABELS:
+        recipe = replace(recipe, learner=Blend(recipe.learner.main))
     return with_own_min_df(recipe, training, options)
 
 
@@ -182,12 +185,24 @@ def policy_for(recipe: Recipe, options: Mapping[str, Any]) -> Policy:
 def learned(
     training: TrainingSet, recipe: Recipe, options: Mapping[str, Any], last: bool = False
 ) -> tuple[Features, Scorer]:
+    is_default = options["method"] == "auto" and options["tune"] and recipe.keeps_plain_terms
+    if is_default and training.merges_twins(recipe) and not training.is_spread:
+        return training.features(recipe), _quantised_by_twins(training, recipe)
     features, problem = training.prepare(recipe, last=last)
     features.check_terms()
     scorer = recipe.learner.fit(problem)
-    is_default = options["method"] == "auto" and options["tune"] and recipe.keeps_plain_terms
     compact = is_default or options["max_size"] is not None
     return features, scorer.quantised() if compact and isinstance(scorer, LinearModel) else scorer
+
+
+def _quantised_by_twins(training: TrainingSet, recipe: Recipe) -> LinearModel:
+    features, problem = training.prepare_merged(recipe, ALL)
+    features.check_terms()
+    merged = recipe.learner.fit(problem)
+    assert isinstance(merged, LinearModel)
+    assert problem.twins is not None
+    scales = (1 if merged.scales is None else merged.scales) / np.sqrt(problem.twins)
+    return replace(merged, scales=scales).quantised().take(features.columns_of_twins())
 
 
 def plain_model(

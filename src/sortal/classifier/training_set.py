@@ -25,6 +25,7 @@ from sortal.index.counted import ALL, CountedCorpus, Features
 from sortal.learners.learner import Problem
 from sortal.measures.folds import assign_folds, hold_out
 from sortal.reduce.filters import Presence
+from sortal.reduce.reduction import Reduction
 
 FOLDS = 5
 
@@ -82,6 +83,8 @@ def class_weights(option: Any, names: list[Label], priors: Array, multilabel: bo
 
 
 class TrainingSet:
+    is_spread = False  # over parts, of which it holds a sample
+
     def __init__(
         self,
         data: Labelled,
@@ -211,6 +214,17 @@ class TrainingSet:
         return features, replace(
             problem, term_sets=term_sets, projection=projection_for(recipe, problem)
         )
+
+    def merges_twins(self, recipe: Recipe) -> bool:
+        learner, is_whole = recipe.learner.main, recipe.reduction == Reduction()
+        is_dense = not learner.is_sparse(len(self.labels.names))
+        return learner.takes_twins and is_dense and is_whole and recipe.term_bytes is None
+
+    def prepare_merged(self, recipe: Recipe, rows: Array | slice) -> tuple[Features, Problem]:
+        """A smaller problem than `prepare` gives, with the same margins."""
+        features = self.corpus.features(recipe.blocks, rows, merged=True)
+        sizes = features.by_column([own.sizes for own in features.twins])
+        return features, replace(self.posed(features, rows), twins=sizes)
 
     def tallies(self, features: Features, last: bool) -> Rows:
         return tallied(features.matrix(spent=last), self.labels.matrix)

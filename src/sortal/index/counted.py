@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from threading import Lock
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from sortal.base.arrays import Array
 from sortal.base.caching import cached_property
 from sortal.base.errors import InputError
-from sortal.base.sparse import Rows
+from sortal.base.sparse import DROPPED, Rows, renumbering
 from sortal.corpus.documents import Documents
 from sortal.index.counting import Counts, count_terms, map_chunks
 from sortal.index.encoder import LocatedEncoder
@@ -18,6 +19,7 @@ from sortal.index.index import Block, BlockRecipe, Index
 from sortal.index.kin import families
 from sortal.index.spans import Spans
 from sortal.index.terms import Terms
+from sortal.index.twins import Twins
 from sortal.index.weighting import Weigher, weigh
 
 ALL = slice(None)
@@ -34,6 +36,7 @@ class Features:
     counts: Sequence[Counts]
     weighers: Sequence[Weigher]
     threads: int | None
+    twins: Sequence[Twins] = ()  # each block's, if they are merged
 
     def matrix(self, rows: Array | slice = ALL, spent: bool = False) -> Rows:
         """The rows' weights. Counts that are `spent` are not needed again, and may be reused."""
@@ -42,7 +45,16 @@ class Features:
 
     def by_column(self, by_term: Sequence[Array]) -> Array:
         """Figures for each block's counted terms, as one array for the kept ones."""
-        return np.concatenate([a[w.kept] for a, w in zip(by_term, self.weighers, strict=True)])
+        return np.concatenate(list(map(np.compress, (own.kept for own in self.weighers), by_term)))
+
+    def columns_of_twins(self) -> Array:
+        """For each column that there would be without merging, the one that stands for it."""
+        columns, first = [], 0
+        for weigher, twins in zip(self.weighers, self.twins, strict=True):
+            own = renumbering(weigher.kept)[twins.eldest]
+            columns.append(first + own[own != DROPPED])
+            first += weigher.width
+        return np.concatenate(columns)
 
     def keeping(self, columns: Array) -> "Features":
         """The same, with only the columns that a mask keeps."""
@@ -81,6 +93,7 @@ class CountedCorpus:
         self.documents = documents
         self._threads, self._ties = threads, ties
         self._counts: dict[Terms, Counts] = {}
+        self._twins: dict[Terms, Twins] = {}
         self._evidence: dict[tuple[Terms, bool], Array] = {}
         self._vectors: dict[LocatedEncoder, Array] = {}
         self._counting = Lock()
@@ -94,27 +107,44 @@ class CountedCorpus:
                 self._counts[terms] = count_terms(self.documents, terms, self._threads)
         return self._counts[terms]
 
+    def twins(self, recipes: Sequence[BlockRecipe]) -> list[Twins]:
+        for recipe, counts in zip(recipes, self.counts(recipes), strict=True):
+            with self._counting:
+                if recipe.terms not in self._twins:
+                    self._twins[recipe.terms] = Twins.of(counts.matrix)
+        return [self._twins[recipe.terms] for recipe in recipes]
+
     def vectors(self, encoder: LocatedEncoder) -> Array:
         with self._counting:
             if encoder not in self._vectors:
                 self._vectors[encoder] = encoder.embed(self.documents, self._threads)
         return self._vectors[encoder]
 
-    def evidence(self, recipes: Sequence[BlockRecipe]) -> list[Array]:
-        """The evidence points of each block's counted terms."""
+    def evidence(self, recipes: Sequence[BlockRecipe], merged: bool = False) -> list[Array]:
+        """The evidence points of each block's counted terms, or of its `merged` twins."""
+        points = self._points(recipes)
+        if merged:
+            sums = map(Twins.summed, self.twins(recipes), points)
+            return [own.clip(max=255).astype(np.uint8) for own in sums]
+        return points
+
+    def _points(self, recipes: Sequence[BlockRecipe]) -> list[Array]:
         keys = [(recipe.terms, len(recipes) == 1 + recipes[-1].terms.marks) for recipe in recipes]
         for key, counts in zip(keys, self.counts(recipes), strict=True):
             if key not in self._evidence:
                 self._evidence[key] = evidence_points(key[0], counts.vocabulary, key[1])
         return [self._evidence[key] for key in keys]
 
-    def features(self, recipes: Sequence[BlockRecipe], rows: Array | slice = ALL) -> Features:
-        counts = self.counts(recipes)
+    def features(
+        self, recipes: Sequence[BlockRecipe], rows: Array | slice = ALL, merged: bool = False
+    ) -> Features:
+        """`merged` ones have one column for each set of twins, so they make no index."""
+        counts, twins = self.counts(recipes), self.twins(recipes) if merged else []
         weighers = [
-            Weigher.fit(recipe.weighting, block.matrix.take(rows), self._threads)
-            for recipe, block in zip(recipes, counts, strict=True)
+            Weigher.fit(recipe.weighting, block.matrix.take(rows), self._threads, own and own.sizes)
+            for recipe, block, own in zip_longest(recipes, counts, twins)
         ]
-        return Features(recipes, counts, weighers, self._threads)
+        return Features(recipes, counts, weighers, self._threads, twins)
 
     @cached_property
     def groups(self) -> Array:
@@ -171,8 +201,8 @@ class CountedPart(CountedCorpus):
         matrix, vocabulary = self._whole.counts_of(terms)
         return Counts(matrix.take(self._rows), vocabulary)
 
-    def evidence(self, recipes: Sequence[BlockRecipe]) -> list[Array]:
-        return self._whole.evidence(recipes)
+    def _points(self, recipes: Sequence[BlockRecipe]) -> list[Array]:
+        return self._whole._points(recipes)
 
     def vectors(self, encoder: LocatedEncoder) -> Array:
         vectors: Array = self._whole.vectors(encoder)[self._rows]

@@ -51,6 +51,10 @@ class Spans(NamedTuple):
         spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
         return [str(text[start : start + length], "utf-8", "replace") for start, length in spans]
 
+    def joined(self) -> str:
+        """With a NUL after each. A NUL within one comes out as an undecodable byte does."""
+        return str(_join(*self).data, "utf-8", "replace")
+
     def hashes(self) -> Array:
         hashes = np.empty(len(self.starts), np.uint64)
         _hash_all(*self, hashes)
@@ -99,6 +103,12 @@ def hash_span(text: Array, start: int, length: int) -> Any:
         length -= 16
     low = _read_word(text, start) & _FIRST_BYTES[uint64(length + 8)]
     high = _read_word(text, start + 8) & _FIRST_BYTES[uint64(length)]
+    return mixed(low, high, state)
+
+
+@inlined
+def mixed(low: Any, high: Any, state: Any = _SEED) -> Any:
+    """A hash of two 64-bit words."""
     return _mix(_mix(low ^ _LOW, high ^ state), _HIGH)
 
 
@@ -108,14 +118,36 @@ def _hash_all(text: Array, starts: Array, lengths: Array, hashes: Array) -> None
         hashes[span] = hash_span(text, starts[span], lengths[span] + 0)
 
 
+@inlined
+def copy_span(text: Array, start: int, length: int, out: Array, at: int) -> None:
+    """It may write up to PADDING bytes too many."""
+    done = 0
+    while True:
+        _write_word(out, at + done, _read_word(text, start + done))
+        _write_word(out, at + done + 8, _read_word(text, start + done + 8))
+        done += 16
+        if done >= length:
+            return
+
+
 @kernel
 def _pack(text: Array, starts: Array, lengths: Array, out: Array, out_starts: Array) -> None:
     size = 0
     for span in range(len(starts)):
-        start, done = starts[span], 0
-        while done < lengths[span]:
-            _write_word(out, size + done, _read_word(text, start + done))
-            _write_word(out, size + done + 8, _read_word(text, start + done + 8))
-            done += 16
+        copy_span(text, starts[span], lengths[span], out, size)
         out_starts[span] = size
         size += lengths[span]
+
+
+@kernel
+def _join(text: Array, starts: Array, lengths: Array) -> Array:
+    size = len(starts)
+    for span in range(len(starts)):
+        size += lengths[span]
+    out, size = np.zeros(size, np.uint8), 0
+    for span in range(len(starts)):
+        for at in range(starts[span], starts[span] + lengths[span]):
+            out[uint64(size)] = text[uint64(at)] or 0xFF
+            size += 1
+        size += 1
+    return out

@@ -117,6 +117,13 @@ class Vocabulary:
 _NO_ROOM = np.empty(0, np.int64)
 
 
+def numbered(hashes: Array) -> tuple[Array, Array]:
+    """Each hash's number among the distinct ones, and the place where each number first stands."""
+    numbers, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int64)
+    slots = np.zeros(2 << len(hashes).bit_length(), np.uint32)
+    return numbers, firsts[: _look_up(hashes, slots, np.empty_like(hashes), 0, numbers, firsts)]
+
+
 @kernel
 def _look_up(
     hashes: Array, slots: Array, known: Array, size: int, numbers: Array, new: Array

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
 from sortal.base.kernels import kernel, prefetch, uint64
 from sortal.base.sparse import DROPPED, Rows, renumbering
 
@@ -42,6 +43,7 @@ class Weigher:
     frequencies: Array  # documents with each term
     documents: int
     mean_length: float
+    twins: Array | None = None  # how many terms each stands for, where those are merged
     # Where each term's column goes. Empty if all stay where they are.
     targets: Array = field(init=False)
     idf: Array = field(init=False)  # 0 for a term that is not kept
@@ -53,18 +55,21 @@ class Weigher:
         idf = IDF[self.weighting.idf](self.frequencies.astype(np.float32), self.documents)
         vars(self).update(
             targets=_UNCHANGED if width == len(kept) else renumbering(kept),
-            idf=idf * kept,
+            idf=idf * (kept if self.twins is None else kept * np.sqrt(self.twins)),
             width=width,
         )
 
     @classmethod
-    def fit(cls, weighting: Weighting, counts: Rows, threads: int | None) -> "Weigher":
-        mean_length = counts.row_sums().mean() if weighting.tf == "bm25" else 0.0
-        return cls(weighting, counts.column_counts(threads), counts.height, float(mean_length))
+    def fit(
+        cls, weighting: Weighting, counts: Rows, threads: int | None, twins: Array | None = None
+    ) -> "Weigher":
+        mean_length = float(counts.row_sums().mean()) if weighting.tf == "bm25" else 0.0
+        return cls(weighting, counts.column_counts(threads), counts.height, mean_length, twins)
 
-    @property
+    @cached_property
     def kept(self) -> Array:
-        return self.frequencies >= self.weighting.min_df
+        common = self.frequencies >= self.weighting.min_df
+        return common if self.twins is None else common & (self.twins > 0)
 
     def pruned(self) -> "Weigher":
         """The same weigher for counts that have only the kept terms."""

@@ -1,4 +1,4 @@
-"""The kernels of dual coordinate descent. Every table is [row, lane], or flat for one lane."""
+"""The kernels of dual coordinate descent. Every table is by row and lane, from `as_lanes`."""
 
 from typing import Any
 

@@ -100,7 +100,7 @@ def _tolerance(problem: Problem, c: float, scaled: bool, exact: bool) -> float:
     if isinstance(problem, Spread):
         tolerance = _TOLERANCE / len(problem.crew.lines(problem.parts)) ** _LINES_POWER
     else:
-        is_small = problem.matrix.lengths.sum() < _FEW_ENTRIES
+        is_small = problem.row_terms.sum() < _FEW_ENTRIES
         tolerance = _FINE_TOLERANCE if is_small or exact else _TOLERANCE
     tolerance = _ROUGH_TOLERANCE if problem.rough else tolerance
     # A large c, or long rows, make each pass gain less however far there is to go.

@@ -7,7 +7,7 @@ import numpy as np
 from sortal.base import progress
 from sortal.base.arrays import Array
 from sortal.base.threads import even_slices, parallel_map
-from sortal.learners.lanes import LANES, lane_zeros
+from sortal.learners.lanes import LANES, lane_zeros, lanes_for
 from sortal.learners.learner import Problem
 
 
@@ -16,7 +16,7 @@ class LabelBlocks:
         self._problem = problem
         self.mirrored = problem.exclusive and problem.labels.width == 2  # one column serves both
         self.labels = range(self.mirrored, problem.labels.width)
-        self.lanes = LANES if len(self.labels) > 1 else 1
+        self.lanes = lanes_for(len(self.labels))
 
     def each(self, learn: Callable[[slice], None]) -> None:
         """Call `learn` on runs of `labels`, in parallel. The runs are the same on any machine."""
@@ -32,10 +32,6 @@ class LabelBlocks:
     def table(self, rows: int) -> Array:
         """Zeros, by [row, lane]."""
         return lane_zeros(rows, self.lanes)
-
-    @staticmethod
-    def for_kernel(*tables: Array) -> list[Array]:
-        return [table.ravel() if table.shape[1] == 1 else table for table in tables]
 
     def signed_weights(self, block: slice, scale: float = 1) -> Array:
         """[row, lane]: each row's weight, negative where it lacks the label. Spare lanes are 0."""

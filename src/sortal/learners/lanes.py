@@ -1,8 +1,9 @@
 """Vector registers for kernels: sixteen labels are learned or scored by one instruction.
 
 Numba vectorises a short loop over labels poorly, and keeps its sums in memory. A `Lanes` value
-stays in registers, and LLVM splits it to suit any processor. Read from a one-dimensional array it
-has a single lane, so the same kernel serves two-label problems without waste.
+stays in registers, and LLVM splits it to suit any processor. So that the same kernel serves a few
+labels without waste, an array's type says how many lanes are read from it: sixteen from a table,
+one from a flat array, four from one of shape [row, 2, 2], and eight from [row, 2, 2, 2].
 """
 
 import operator
@@ -28,6 +29,16 @@ def lane_zeros(rows: int, lanes: int) -> Array:
     return flat.reshape(rows, lanes)
 
 
+def lanes_for(labels: int) -> int:
+    return next((lanes for lanes in (1, 4, 8) if labels <= lanes), LANES)
+
+
+def as_lanes(table: Array) -> Array:
+    """A [row, lane] table in the shape that tells a kernel of its lanes."""
+    rows, lanes = table.shape
+    return table if lanes == LANES else table.reshape(rows, *[2] * (lanes.bit_length() - 1))
+
+
 class Lanes(types.Type):
     def __init__(self, number: Any, count: int) -> None:
         self.number, self.count = number, count
@@ -36,7 +47,7 @@ class Lanes(types.Type):
     @classmethod
     def of(cls, array: Any) -> "Lanes":
         number = types.float64 if array.dtype == types.float64 else types.float32
-        return cls(number, 1 if array.ndim == 1 else LANES)
+        return cls(number, LANES if array.ndim == 2 else 2 ** (array.ndim - 1))
 
 
 @register_model(Lanes)

@@ -43,6 +43,8 @@ class Problem:
     # A reduction that `fit_reduced` applies: each label's own terms, or a map to other features.
     term_sets: Array | None = None
     projection: LinearModel | None = None
+    # How many terms each column stands for. Its values are theirs, times the root of that.
+    twins: Array | None = None
 
     def take(self, rows: Array) -> "Problem":
         matrix, labels = self.matrix.take(rows), self.labels.take(rows)
@@ -82,6 +84,11 @@ class Problem:
         return float(self.label_sums[1, -1])
 
     @cached_property
+    def row_terms(self) -> Array:
+        """How many each row has."""
+        return self.matrix.lengths if self.twins is None else _count(*self.matrix[:3], self.twins)
+
+    @cached_property
     def row_squares(self) -> Array:
         return self.matrix.row_sums(power=2).astype(np.float32)
 
@@ -110,7 +117,7 @@ def _label_sums(problem: Problem) -> Array:
     return np.array(
         [
             np.append(np.bincount(labels, own[rows], problem.labels.width), own.sum())
-            for own in (np.ones(len(weights)), weights, weights * problem.matrix.lengths)
+            for own in (np.ones(len(weights)), weights, weights * problem.row_terms)
         ]
     )
 
@@ -142,6 +149,7 @@ class Learner(ABC):
     needs_counts: ClassVar[bool] = False  # values must not be negative
     drowns_in_terms: ClassVar[bool] = False  # a rare label is lost among all of them
     takes_own_terms: ClassVar[bool] = True  # if linear, each label may have its own terms
+    takes_twins: ClassVar[bool] = False  # merging them changes none of its margins
     learns_more: ClassVar[bool] = False  # its weights can be moved by an `Update`
     leaves_one_out: ClassVar[bool] = False  # its scorer can ignore chosen training documents
     streams: ClassVar[bool] = False  # it can learn from a `Spread`
@@ -161,6 +169,17 @@ class Learner(ABC):
     def work(self, entries: int, documents: int, labels: int) -> float:
         """What one fit costs. The unit is an entry, learned by an SVM for one block of labels."""
         return entries * (RIVALS if self.is_sparse(labels) else -(-labels // LANES)) * self.effort
+
+
+@kernel
+def _count(starts: Array, ends: Array, columns: Array, twins: Array) -> Array:
+    terms = np.empty(len(starts), np.int64)
+    for row in range(len(starts)):
+        total = np.int64(0)
+        for at in range(starts[row], ends[row]):
+            total += np.int64(twins[uint64(columns[uint64(at)])])
+        terms[row] = total
+    return terms
 
 
 @kernel

@@ -72,8 +72,9 @@ class LinearModel(Scorer):
         return Rows.of_dense(self.margins(matrix))
 
     def slopes(self, row: Rows, lead: Array) -> tuple[Array, float]:
-        lead = np.diff(lead) / 2 if self.mirrored else lead
-        slopes = (self.term_weights(row.packed().columns) * lead).sum(axis=1)
+        lead = (lead[1:] - lead[:1]) / 2 if self.mirrored else lead
+        led = lead.nonzero()[0]
+        slopes = (self.term_weights(row.packed().columns, led) * lead[led]).sum(axis=1)
         size = max(float(row.row_sums(power=2)[0]) ** 0.5, 1e-30) if self.cosine else 1
         return slopes / size, float((self.bias * lead).sum())
 
@@ -103,13 +104,11 @@ class LinearModel(Scorer):
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
-    def term_weights(self, terms: Array | slice = slice(None)) -> Array:
-        """[term, column], as plain numbers."""
-        weights: Array = (
-            self.weights[: self.terms][terms]
-            if self.rows is None
-            else self.weights[self.rows[terms]]
-        )
+    def term_weights(self, terms: Any = slice(None), columns: Array | None = None) -> Array:
+        """[term, column], as plain numbers. Only an array of terms can have chosen `columns`."""
+        table, rows = self.weights, terms if self.rows is None else self.rows[terms]
+        table = table[: self.terms] if self.rows is None else table
+        weights: Array = table[rows] if columns is None else table[rows[:, None], columns]
         return weights if self.scales is None else weights * self.scales[terms, None]
 
     def quantised(self) -> "LinearModel":

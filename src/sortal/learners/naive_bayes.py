@@ -15,6 +15,8 @@ from sortal.learners.linear import LinearModel, weight_table
 # Stands in for a count of zero when alpha is 0, so that no margin is infinite or NaN.
 _ALMOST_NEVER = 1e-30
 
+Twins = Array | None  # as in a `Problem`
+
 
 @dataclass(frozen=True)
 class NaiveBayes(Learner):
@@ -30,7 +32,7 @@ class NaiveBayes(Learner):
         vars(self)["alpha"] = number("alpha", self.alpha, 0, 1e6)
 
     @abstractmethod
-    def _log_likelihood(self, counts: Array, documents: Array) -> Array | float:
+    def _log_likelihood(self, counts: Array, documents: Array, twins: Twins) -> Array | float:
         """Turn `counts[term, label]` into weights, in place, and give each label's constant."""
 
     def fit(self, problem: Problem) -> LinearModel:
@@ -85,17 +87,20 @@ class NaiveBayes(Learner):
             weights = model.term_weights()
             weights -= weights.mean(axis=1, keepdims=True)
             np.subtract(model.bias, model.bias.max(), out=model.bias)
+        if counts.twins is not None:
+            model.term_weights()[:] *= np.sqrt(counts.twins)[:, None]
         return model
 
     def _joint(self, counted: "_Counts") -> LinearModel:
-        table, terms, documents, emphasis, totals, total = counted
+        table, terms, documents, emphasis, totals, total, twins = counted
         counts, statistics = table[:terms], counted.statistics()
         if totals is None:
-            constant = self._log_likelihood(counts, documents)
+            constant = self._log_likelihood(counts, documents, twins)
             bias = constant + _log(documents / documents.sum())
             return LinearModel(table, bias, statistics=statistics)
         rest, others = totals - counts, total - documents
-        constant = self._log_likelihood(counts, documents) - self._log_likelihood(rest, others)
+        constant = self._log_likelihood(counts, documents, twins)
+        constant -= self._log_likelihood(rest, others, twins)
         counts -= rest
         bias = constant + _log(documents * emphasis) - _log(others)
         return LinearModel(table, bias, statistics=statistics)
@@ -106,9 +111,13 @@ class MultinomialNb(NaiveBayes):
     """P(term | label) = (count + alpha) / (the label's tokens + alpha * terms)."""
 
     indexing: ClassVar[Mapping[str, Any]] = {"tf": "count", "idf": "none", "normalize": False}
+    takes_twins: ClassVar[bool] = True
 
-    def _log_likelihood(self, counts: Array, documents: Array) -> float:
-        totals = counts.sum(axis=0) + self.alpha * len(counts)  # exact in any order, if whole
+    def _log_likelihood(self, counts: Array, documents: Array, twins: Twins) -> float:
+        if twins is None:
+            totals = counts.sum(axis=0) + self.alpha * len(counts)  # exact in any order, if whole
+        else:
+            totals = np.einsum("t,tl->l", twins, counts) + self.alpha * twins.sum()
         counts += self.alpha
         counts /= totals.clip(_ALMOST_NEVER)
         _log(counts, out=counts)
@@ -122,7 +131,7 @@ class BernoulliNb(NaiveBayes):
     indexing: ClassVar[Mapping[str, Any]] = {"tf": "binary", "idf": "none", "normalize": False}
     indexing_is_fixed: ClassVar[bool] = True
 
-    def _log_likelihood(self, counts: Array, documents: Array) -> Array:
+    def _log_likelihood(self, counts: Array, documents: Array, twins: Twins) -> Array:
         counts += self.alpha
         counts /= (documents + 2 * self.alpha).clip(_ALMOST_NEVER)
         absent = _log(1 - counts)
@@ -145,7 +154,7 @@ class ComplementNb(MultinomialNb):
             return replace(super()._joint(counted), bias=np.log(counted.emphasis))
         counts, statistics = counted.table[: counted.terms], counted.statistics()
         np.subtract(np.einsum("tl->t", counts)[:, None], counts, out=counts)
-        self._log_likelihood(counts, counted.documents)
+        self._log_likelihood(counts, counted.documents, counted.twins)
         np.negative(counts, out=counts)
         return LinearModel(counted.table, np.zeros(len(counted.documents)), statistics=statistics)
 
@@ -158,19 +167,25 @@ class _Counts(NamedTuple):
     # With several labels a document, the sums over all documents are not those over the labels.
     totals: Array | None = None
     total: float = 0
+    twins: Twins = None
 
     @classmethod
     def of(cls, problem: Problem) -> "_Counts":
-        terms, labels = problem.matrix.width, problem.labels.width
-        table = weight_table(terms, labels, np.float64)
-        problem.term_sums(range(labels), table[:terms])
-        counts = cls(table, terms, problem.label_weights(), problem.emphasis)
-        if problem.exclusive:
-            return counts
-        return counts._replace(totals=problem.term_totals[1], total=problem.total_weight)
+        terms, labels, twins = problem.matrix.width, problem.labels.width, problem.twins
+        # Only a model that is kept needs every digit, and merged twins make none.
+        table = weight_table(terms, labels, np.float64 if twins is None else np.float32)
+        sums = problem.term_sums(range(labels), table[:terms])
+        totals = None if problem.exclusive else problem.term_totals[1]
+        if twins is not None:  # back to the counts of a single term
+            sums /= (roots := np.sqrt(twins)[:, None])
+            totals = None if totals is None else totals / roots
+        documents, total = problem.label_weights(), problem.total_weight
+        return cls(table, terms, documents, problem.emphasis, totals, total, twins)
 
     def statistics(self) -> dict[str, Array]:
         """What later learning needs."""
+        if self.twins is not None:
+            return {}
         own = {"term_counts": _compact(self.table[: self.terms]), "documents": self.documents}
         if self.totals is None:
             return own

@@ -14,6 +14,7 @@ from sortal.learners.descent import shuffle
 from sortal.learners.label_blocks import LabelBlocks
 from sortal.learners.lanes import (
     any_nonzero,
+    as_lanes,
     clip,
     dot,
     exp,
@@ -56,7 +57,7 @@ class _Online(Learner):
             order = np.arange(matrix.height, dtype=np.int32)
             for epoch in range(self.epochs):
                 shuffle(order, problem.seed * self.epochs + epoch + 1)
-                tables = blocks.for_kernel(signs, weights, negative, history)
+                tables = map(as_lanes, (signs, weights, negative, history))
                 _correct(*matrix[:4], order, rule, rate, epoch, self.epochs, *tables)
             if self.average:
                 weights -= history

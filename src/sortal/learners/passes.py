@@ -8,6 +8,7 @@ from sortal.base.arrays import Array
 from sortal.base.sparse import Rows
 from sortal.learners.descent import descend, scaled_curvatures, shuffle
 from sortal.learners.label_blocks import LabelBlocks
+from sortal.learners.lanes import as_lanes
 from sortal.learners.learner import Problem
 from sortal.learners.spread import Spread
 
@@ -35,7 +36,7 @@ class Duals(NamedTuple):
         blocks, matrix = LabelBlocks(problem), problem.matrix
         curvatures = blocks.table(matrix.height)
         if len(factors):
-            scaled_curvatures(*matrix[:4], *blocks.for_kernel(factors, curvatures))
+            scaled_curvatures(*matrix[:4], as_lanes(factors), as_lanes(curvatures))
         else:
             curvatures += problem.row_squares[:, None]
         return cls(
@@ -54,10 +55,7 @@ class Duals(NamedTuple):
         measures = np.zeros((2, solution.shape[1]), np.float32)
         tables = (self.offsets, factors, *self[1:4], solution, measures)
         shuffle(self.order, seed)
-        descend(
-            *matrix[:4], self.order, self.private_squares, loss, *pace,
-            *LabelBlocks.for_kernel(*tables),
-        )  # fmt: skip
+        descend(*matrix[:4], self.order, self.private_squares, loss, *pace, *map(as_lanes, tables))
         return measures
 
 

@@ -22,6 +22,7 @@ class Svm(Learner):
     sure_margin: ClassVar[float] = 1  # beyond which a row pulls no more, or hardly
     streams: ClassVar[bool] = True
     shortlists: ClassVar[bool] = True
+    takes_twins: ClassVar[bool] = True
     learns_more: ClassVar[bool] = True
     ladders: ClassVar[Mapping[str, Ladder]] = {
         "c": Ladder((0.03, 0.1, 0.25, 0.6, 1.5, 4.0, 10.0), 0.6)

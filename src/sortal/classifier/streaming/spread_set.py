@@ -71,6 +71,8 @@ class Pose:
 class SpreadSet(TrainingSet):
     """ALL and a `Fold` mean rows of the parts. Other rows are the sample's."""
 
+    is_spread = True
+
     def __init__(self, sample: Labelled, options: Mapping[str, Any], whole: Whole) -> None:
         super().__init__(sample, options, whole=whole)
         self.is_all_here = len(sample.labels) == whole.documents
