@@ -33,7 +33,7 @@ class Rows(NamedTuple):
     @classmethod
     def with_room(cls, lengths: Array, width: int) -> "Rows":
         """Empty rows that kernels can extend by up to `lengths` entries each."""
-        starts = np.cumsum(lengths)
+        starts = lengths.cumsum()
         size = starts[-1] if len(starts) else 0
         starts -= lengths
         return cls(
@@ -161,11 +161,10 @@ class Rows(NamedTuple):
 
     def packed(self) -> "Rows":
         """The same, with the rows end to end and no entry unused."""
-        lengths = self.lengths
-        size = lengths.sum()
-        if np.array_equal(np.cumsum(lengths), self.ends):
-            return self._replace(columns=self.columns[:size], values=self.values[:size])
-        out = Rows.with_room(lengths, self.width)
+        starts, ends, columns, values, width = self
+        if len(starts) and not starts[0] and (len(starts) < 2 or (starts[1:] == ends[:-1]).all()):
+            return Rows(starts, ends, columns[: ends[-1]], values[: ends[-1]], width)
+        out = Rows.with_room(self.lengths, width)
         _project(*self[:4], _UNMOVED, _NONE, *out[1:4])
         return out
 

@@ -1,12 +1,14 @@
 """An explanation worked out: exact contributions that, with the bias, add up to the margin."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
-from itertools import compress, pairwise
-from typing import Any
+from itertools import compress, count, repeat
 
 import numpy as np
 
 from sortal.base.arrays import Array
+from sortal.base.caching import cached_property
 from sortal.base.sparse import Rows
 from sortal.classifier.explanation import TERMS_SHOWN, Explanation, Fired, Neighbour, Span, Term
 from sortal.classifier.model import Model
@@ -14,7 +16,7 @@ from sortal.corpus.documents import Documents
 from sortal.corpus.label_map import renamed
 from sortal.corpus.labels import Label, number_of
 from sortal.decide.decider import REASONS
-from sortal.index.occurrences import attribute
+from sortal.index.occurrences import Occurrences, attribute
 from sortal.learners.clauses import Clauses
 from sortal.learners.neighbours import Neighbours
 
@@ -45,15 +47,15 @@ def explain(
         rule = LearnedRules(model).described(clause) if clause >= 0 else None
     if isinstance(scorer, Neighbours):
         neighbours = _neighbours(model, scorer, document, row)
-    terms = _terms(model, document, row, slopes * row.values)
+    amounts = slopes * row.values
     return Explanation(
         routing.labels[number],
         float(decisions.probabilities[0, number]),
         REASONS[decisions.unsure[0]],
-        bias + float((slopes * row.values).sum()) + (meant or 0),
+        bias + float(amounts.sum()) + (meant or 0),
         bias,
         meant,
-        [t._replace(spans=fired[t.term].spans) if t.term in fired else t for t in terms],
+        _terms(model, document, row, amounts, fired),
         dict(zip(original.fields, original.parts(), strict=True)),
         rule,
         neighbours,
@@ -87,38 +89,59 @@ def _fired(model: Model, original: Documents, document: Documents) -> dict[objec
     }
 
 
-def _terms(model: Model, document: Documents, row: Rows, amounts: Array) -> list[Term]:
+def _terms(
+    model: Model, document: Documents, row: Rows, amounts: Array, fired: dict[object, Fired]
+) -> list[Term]:
     """An amount for each of the row's entries, gathered into words and phrases."""
-    numbers: dict[str, int] = {}
-    of_rules, pieces = [], []
+    found, of_rules = [], []
     for block, first in zip(model.index.blocks, model.index.first_columns, strict=True):
         own = (row.columns >= first) & (row.columns < first + len(block.vocabulary))
         columns = row.columns[own] - first
         if block.terms.marks:
             names = block.vocabulary.spellings.take(columns).strings()
-            of_rules = [Term(*pair, []) for pair in zip(names, amounts[own].tolist(), strict=True)]
-            continue
-        found = attribute(block, document, columns, amounts[own].astype(float))
-        same = np.array([numbers.setdefault(name, len(numbers)) for name in found.names], int)
-        pieces.append((same[found.terms], *found[2:]))
-    words = _gathered(list(numbers), document.fields, pieces) if pieces else []
-    return sorted(
-        (term for term in (*words, *of_rules) if term.contribution),
-        key=lambda term: -abs(term.contribution),
-    )
+            spans = {name: fired[name].spans for name in names if name in fired}
+            of_rules = _ranked(names, amounts[own], defaultdict(list, spans).__getitem__)
+        else:
+            found.append(attribute(block, document, columns, amounts[own]))
+    words = _Words(found, document.fields).terms() if found else []
+    return sorted(words + of_rules, key=lambda t: -abs(t.contribution)) if of_rules else words
 
 
-def _gathered(names: list[str], fields: tuple[str, ...], pieces: list[Any]) -> list[Term]:
-    """Each name with its summed shares, and its distinct spans in order."""
-    terms, places, starts, ends, shares = map(np.concatenate, zip(*pieces, strict=True))
-    totals = np.bincount(terms, shares, len(names)).tolist()
-    keys = np.array([places, ends, starts, terms])
-    keys = keys[:, np.lexsort(keys)]
-    keys = keys[:, np.diff(keys, prepend=-1).any(axis=0)]
-    named = map(fields.__getitem__, keys[0].tolist())
-    spans = list(map(_span, zip(keys[2].tolist(), keys[1].tolist(), named, strict=True)))
-    bounds = np.searchsorted(keys[3], np.arange(len(names) + 1)).tolist()
-    return list(map(Term, names, totals, (spans[a:b] for a, b in pairwise(bounds))))
+def _ranked(names: list[str], amounts: Array, spans_of: Callable[[str], list[Span]]) -> list[Term]:
+    order = (-abs(amounts)).argsort(kind="stable")[: np.count_nonzero(amounts)]
+    ranked = map(names.__getitem__, order.tolist())
+    return list(map(Term, ranked, amounts[order].tolist(), repeat(spans_of)))
+
+
+class _Words:
+    """Occurrences, by name. A long text has many spans, so they wait until one is asked for."""
+
+    def __init__(self, found: list[Occurrences], fields: tuple[str, ...]) -> None:
+        self._found, self._fields = found, fields
+        self._numbers = numbers = defaultdict[str, int](count().__next__)
+        same = (np.fromiter(map(numbers.__getitem__, own.names), int)[own.terms] for own in found)
+        self._terms = np.concatenate(list(same))
+        numbers.default_factory = None
+
+    def terms(self) -> list[Term]:
+        shares = np.concatenate([own.contributions for own in self._found])
+        totals = np.bincount(self._terms, shares, len(self._numbers))
+        return _ranked(list(self._numbers), totals, self.spans_of)
+
+    def spans_of(self, name: str) -> list[Span]:
+        """The distinct ones, in order."""
+        (spans, bounds), number = self._listed, self._numbers[name]
+        return spans[bounds[number] : bounds[number + 1]]
+
+    @cached_property
+    def _listed(self) -> tuple[list[Span], list[int]]:
+        places = np.hstack([(own.fields, own.ends, own.starts) for own in self._found])
+        keys = np.vstack([places, self._terms])
+        keys = keys[:, np.lexsort(keys)]
+        keys = keys[:, np.diff(keys, prepend=-1).any(axis=0)]
+        named = map(self._fields.__getitem__, keys[0].tolist())
+        spans = list(map(_span, zip(keys[2].tolist(), keys[1].tolist(), named, strict=True)))
+        return spans, np.searchsorted(keys[3], np.arange(len(self._numbers) + 1)).tolist()
 
 
 def _neighbours(
@@ -133,7 +156,7 @@ def _neighbours(
             model.ids[place] if model.ids else place,
             similarity,
             [new for new in dict.fromkeys(compress(names, ballot)) if new is not None],
-            [term.term for term in _terms(model, document, row, overlap)[:TERMS_SHOWN]],
+            [term.term for term in _terms(model, document, row, overlap, {})[:TERMS_SHOWN]],
         )
         for place, similarity, ballot, overlap in zip(
             rows.tolist(), similarities.tolist(), ballots, overlaps.T, strict=True

@@ -1,7 +1,9 @@
 """Why a document got its label, as data, as text and as highlighted HTML."""
 
+import dataclasses
 import html
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -22,10 +24,15 @@ class Span(NamedTuple):
     field: str
 
 
-class Term(NamedTuple):
+@dataclass(slots=True)
+class Term:
     term: str
     contribution: float  # positive speaks for the label
-    spans: list[Span]
+    _spans_of: Callable[[str], list[Span]] = dataclasses.field(repr=False, compare=False)
+
+    @property
+    def spans(self) -> list[Span]:
+        return self._spans_of(self.term)
 
 
 @dataclass(frozen=True)
@@ -84,10 +91,10 @@ class Explanation:
     def _pulls(self) -> dict[str, dict[tuple[int, int], float]]:
         """For each field, the stretches between the edges of spans, and what falls on each."""
         changes: dict[str, defaultdict[int, float]] = {f: defaultdict(float) for f in self.document}
-        outright = (Term("", _OUTRIGHT, rule.spans) for rule in self.fired if rule.overrides)
-        for term in (*self.terms, *outright):
-            for start, end, field in term.spans:
-                density = term.contribution / len(term.spans) / max(end - start, 1)
+        outright = ((_OUTRIGHT, rule.spans) for rule in self.fired if rule.overrides)
+        for pull, spans in (*((term.contribution, term.spans) for term in self.terms), *outright):
+            for start, end, field in spans:
+                density = pull / len(spans) / max(end - start, 1)
                 changes[field][start] += density
                 changes[field][end] -= density
         pulls: dict[str, dict[tuple[int, int], float]] = {field: {} for field in self.document}
@@ -101,7 +108,8 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         def located(found: Term | Fired) -> dict[str, Any]:
-            own = found._asdict() if isinstance(found, Term) else vars(found)
+            names = (each.name for each in dataclasses.fields(found) if each.compare)
+            own = {name: getattr(found, name) for name in names}
             return own | {"spans": [span._asdict() for span in found.spans]}
 
         listed = {

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from sortal.base.arrays import Growing
+from sortal.base.arrays import Array, Growing
 from sortal.base.errors import OptionError
+from sortal.base.kernels import kernel, uint64
 from sortal.base.sparse import DROPPED
 from sortal.corpus.documents import as_documents
 from sortal.index.scanner import Tokens, scan
-from sortal.index.spans import PADDING, Spans
+from sortal.index.spans import PADDING, Spans, copy_span, hash_span
 from sortal.index.vocabulary import Vocabulary
 
 _REMEMBERED = 500_000  # words, after which a lexicon starts afresh
@@ -54,13 +55,42 @@ def stemmer_name(language: Any) -> str:
 
 def rewritten(tokens: Tokens, stop_words: frozenset[str], language: str | None) -> Tokens:
     """The tokens without stop words, and stemmed."""
-    forms = _lexicon(stop_words, language, os.getpid()).forms_of(tokens.spellings)
-    parts, origins = tokens.parts, tokens.origins
-    if stop_words:
-        kept = np.flatnonzero(forms.lengths)
-        forms, parts = forms.take(kept), np.searchsorted(kept, parts)
-        origins = origins.reshape(-1, 2)[kept].ravel() if len(origins) else origins
-    return Tokens.of(forms.packed(), parts, origins)
+    numbers, forms = _lexicon(stop_words, language, os.getpid()).forms_of(tokens)
+    return Tokens(*_respelled(numbers, *forms, tokens.parts, tokens.origins))
+
+
+@kernel
+def _hashes(text: Array, bounds: Array) -> Array:
+    hashes = np.empty(len(bounds) - 1, np.uint64)
+    for token in range(len(hashes)):
+        start, end = bounds[token] + 0, bounds[token + 1] + 0  # as signed numbers
+        hashes[token] = hash_span(text, start, end - start)
+    return hashes
+
+
+@kernel
+def _respelled(
+    numbers: Array, forms: Array, starts: Array, lengths: Array, parts: Array, origins: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Each token as the form of its number. One whose form is empty is left out."""
+    size = 0
+    for token in range(len(numbers)):
+        size += lengths[uint64(numbers[token])]
+    text, bounds = np.empty(size + PADDING, np.uint8), np.empty(len(numbers) + 1, np.uint32)
+    new_parts, new_origins = np.empty_like(parts), np.empty_like(origins)
+    size = count = new_parts[0] = 0
+    for part in range(len(parts) - 1):
+        for token in range(parts[part], parts[part + 1]):
+            form = uint64(numbers[uint64(token)])
+            bounds[uint64(count)], length = size, lengths[form]
+            copy_span(forms, starts[form], length, text, size)
+            if len(origins):
+                new_origins[2 * count] = origins[2 * token]
+                new_origins[2 * count + 1] = origins[2 * token + 1]
+            size, count = size + length, count + (length > 0)
+        new_parts[part + 1] = count
+    bounds[count] = size
+    return text, bounds[: count + 1], new_parts, new_origins[: 2 * count]
 
 
 class _Lexicon:
@@ -74,18 +104,19 @@ class _Lexicon:
             self._stemmer = Stemmer.Stemmer(language, 0)
         self._forget()
 
-    def forms_of(self, words: Spans) -> Spans:
-        hashes = words.hashes()
+    def forms_of(self, tokens: Tokens) -> tuple[Array, Spans]:
+        """Each token's number among the forms."""
+        hashes = _hashes(tokens.text, tokens.bounds)
         with self._lock:
             if len(self._words) > _REMEMBERED or len(self._words) != len(self._lengths.array):
                 self._forget()  # in the latter case an interrupt cut the last call short
-            if len(new := np.flatnonzero((numbers := self._words.find(hashes)) == DROPPED)):
-                known = len(self._words)
+            numbers = self._words.find(hashes)
+            if len(new := (numbers == DROPPED).nonzero()[0]):
+                known, words = len(self._words), tokens.spellings
                 numbers[new] = added = self._words.add(hashes[new], words.take(new))
                 firsts = new[np.diff(np.maximum.accumulate(added), prepend=known - 1) > 0]
                 self._learn(words.take(firsts).strings())
-            forms = Spans(self._text.array, self._starts.array, self._lengths.array)
-        return forms.take(numbers)
+            return numbers, Spans(self._text.array, self._starts.array, self._lengths.array)
 
     def _learn(self, spellings: list[str]) -> None:
         words = list(map(_composed, spellings))

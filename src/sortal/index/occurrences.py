@@ -1,18 +1,19 @@
 """Where a document's terms stand in its original text, for explanations."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.base.sparse import DROPPED
+from sortal.base.kernels import kernel
 from sortal.corpus.documents import Documents
 from sortal.index.index import Block
 from sortal.index.ngrams import tally
-from sortal.index.scanner import Tokens
+from sortal.index.scanner import GAP
 from sortal.index.spans import Spans
 from sortal.index.terms import Terms, readable
-from sortal.index.vocabulary import Vocabulary
+from sortal.index.vocabulary import numbered
 
 
 class Occurrence(NamedTuple):
@@ -45,67 +46,111 @@ def attribute(block: Block, document: Documents, columns: Array, amounts: Array)
 
     Character n-grams say little to a reader, so their shares go to the words that they overlap.
     """
-    tokens = block.terms.tokens(document, locate=True)
-    _, hashes, counts, spellings = tally(tokens, document.fields, block.terms, distinct=False)
-    terms = Vocabulary.of_hashes(block.vocabulary.hashes[columns]).find(hashes)
-    known = np.flatnonzero(terms != DROPPED)
-    terms, counts, spellings = terms[known], counts[known], spellings.take(known)
-    shares = amounts[terms] * counts / np.bincount(terms, counts)[terms]
-    first = np.searchsorted(tokens.bounds, spellings.starts, "right") - 1
-    stop = np.searchsorted(tokens.bounds, spellings.starts + spellings.lengths)
-    if block.terms.characters:
-        words = Terms(lowercase=block.terms.lowercase, punctuation=True)
-        tokens, shares = _folded(tokens, first, stop, shares, words.tokens(document, locate=True))
-        first = np.flatnonzero(shares)
-        stop, shares, spellings = first + 1, shares[first], tokens.spellings.take(first)
-    return _located(tokens, first, stop, shares, spellings, document, block.terms)
-
-
-def _folded(
-    characters: Tokens, first: Array, stop: Array, shares: Array, words: Tokens
-) -> tuple[Tokens, Array]:
-    """Each word's share: an n-gram's is divided among its characters other than spaces."""
-    spellings = characters.spellings
-    printed = spellings.text[spellings.starts] != ord(" ")
-    before = np.concatenate([[0], np.cumsum(printed)])
-    first, stop = before[first], before[stop]
-    each, size = shares / (stop - first), before[-1] + 1
-    by_character = np.cumsum(np.bincount(first, each, size) - np.bincount(stop, each, size))[:-1]
-    owners = np.searchsorted(_places(words), _places(characters)[printed], "right") - 1
-    by_word = np.bincount(owners.clip(0), by_character, len(words.bounds) - 1)
-    return words, np.where(abs(by_word) < 1e-12, 0, by_word)
-
-
-def _places(tokens: Tokens) -> Array:
-    """Each token's field and start, as one number that sorts."""
-    fields = np.repeat(np.arange(len(tokens.parts) - 1), np.diff(tokens.parts))
-    places: Array = fields << 32 | tokens.origins[::2]
-    return places
-
-
-def _located(
-    tokens: Tokens,
-    first: Array,
-    stop: Array,
-    shares: Array,
-    spellings: Spans,
-    document: Documents,
-    terms: Terms,
-) -> Occurrences:
-    fields = np.searchsorted(tokens.parts, first, "right") - 1
-    starts, ends = tokens.origins[2 * first], tokens.origins[2 * stop - 1]
-    distinct = Vocabulary()
-    numbers = distinct.add(spellings.hashes(), spellings)
-    names = [name.strip() for name in readable(distinct.spellings)]
+    terms = block.terms
+    tokens = terms.tokens(document, locate=True)
+    _, hashes, counts, spellings = tally(tokens, document.fields, terms, distinct=False)
+    own = numbered(np.concatenate([block.vocabulary.hashes[columns], hashes]))[0][len(columns) :]
+    runs = _shared(own, counts, *spellings[1:], amounts.astype(float), tokens.bounds)
+    if terms.characters:
+        words = _words(terms.lowercase).tokens(document, locate=True)
+        tokens, runs = words, _folded(*runs, *tokens, words.parts, words.origins)
+    fields, starts, ends, *spelled = _located(*runs[:2], *tokens)
+    spellings = Spans(tokens.text, *spelled)
+    numbers, firsts = numbered(spellings.hashes())
+    names = readable(spellings.take(firsts))
     if terms.stem:  # a reader looks for the word as it was written
         parts, forms = document.parts(), dict[tuple[int, str], int]()
         places = zip(*(own.tolist() for own in (numbers, fields, starts, ends)), strict=True)
         written = [forms.setdefault((n, parts[f][a:b]), len(forms)) for n, f, a, b in places]
         names = [_as_written(names[number], form, terms.lowercase) for number, form in forms]
         numbers = np.array(written, np.int32)
-    return Occurrences(names, numbers, fields, starts, ends, shares)
+    return Occurrences(names, numbers, fields, starts, ends, runs[2])
+
+
+@cache
+def _words(lowercase: bool) -> Terms:
+    return Terms(lowercase=lowercase, punctuation=True)
 
 
 def _as_written(name: str, form: str, lowercase: bool) -> str:
     word = " ".join(form.split())
     return name if not word or "<" in name else word.casefold() if lowercase else word
+
+
+@kernel
+def _shared(
+    terms: Array, counts: Array, starts: Array, lengths: Array, amounts: Array, bounds: Array
+) -> tuple[Array, Array, Array]:
+    """Each occurrence of a term that has an amount, as a run of tokens, and its share of that."""
+    token_at, totals = np.empty(bounds[-1], np.int64), np.zeros(len(amounts))
+    for token in range(len(bounds) - 1):
+        for at in range(bounds[token], bounds[token + 1]):
+            token_at[at] = token
+    for at in range(len(terms)):
+        if terms[at] < len(amounts):
+            totals[terms[at]] += counts[at]
+    firsts, stops = np.empty(len(terms), np.int64), np.empty(len(terms), np.int64)
+    shares, size = np.empty(len(terms)), 0
+    for at in range(len(terms)):
+        term = terms[at]
+        if term < len(amounts):
+            firsts[size] = token_at[starts[at]]
+            stops[size] = token_at[starts[at] + lengths[at] - 1] + 1
+            shares[size] = amounts[term] * counts[at] / totals[term]
+            size += 1
+    return firsts[:size], stops[:size], shares[:size]
+
+
+@kernel
+def _folded(
+    firsts: Array,
+    stops: Array,
+    shares: Array,
+    text: Array,
+    bounds: Array,
+    parts: Array,
+    origins: Array,
+    word_parts: Array,
+    word_origins: Array,
+) -> tuple[Array, Array, Array]:
+    """Runs of characters as runs of one word. Spaces get no part of a share."""
+    by_character, by_word = np.zeros(len(bounds)), np.zeros(word_parts[-1])
+    for run in range(len(firsts)):
+        printed = 0
+        for character in range(firsts[run], stops[run]):
+            printed += text[bounds[character]] != GAP
+        for character in range(firsts[run], stops[run]):
+            by_character[character] += shares[run] / printed
+    for part in range(len(parts) - 1):
+        word = min(word_parts[part], len(by_word) - 1)
+        for character in range(parts[part], parts[part + 1] if len(by_word) else 0):
+            start = origins[2 * character]
+            while word + 1 < word_parts[part + 1] and word_origins[2 * word + 2] <= start:
+                word += 1
+            if text[bounds[character]] != GAP:
+                by_word[word] += by_character[character]
+    words, size = np.empty(len(by_word), np.int64), 0
+    following = np.empty_like(words)
+    for word in range(len(by_word)):
+        if by_word[word]:
+            words[size], following[size], by_word[size] = word, word + 1, by_word[word]
+            size += 1
+    return words[:size], following[:size], by_word[:size]
+
+
+@kernel
+def _located(
+    firsts: Array, stops: Array, text: Array, bounds: Array, parts: Array, origins: Array
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Each run's field, start and end in the original, and its start and length in `text`."""
+    places, lengths = np.empty((4, len(firsts)), np.int64), np.empty(len(firsts), np.int32)
+    field = 0
+    for run in range(len(firsts)):  # in the order of their fields
+        first, stop = firsts[run], stops[run]
+        while parts[field + 1] <= first:
+            field += 1
+        places[0, run], places[1, run] = field, origins[2 * first]
+        places[2, run] = origins[2 * stop - 1]
+        places[3, run] = bounds[first] + (text[bounds[first]] == GAP)
+        lengths[run] = bounds[stop] - places[3, run]
+    return places[0], places[1], places[2], places[3], lengths

@@ -18,8 +18,6 @@ from sortal.index.spans import Spans
 
 Tokenizer = Callable[[str], Iterable[str]]
 
-_EDGE_NAMES = {START: "<start>", END: "<end>"}
-
 
 @dataclass(frozen=True)
 class Terms:
@@ -119,7 +117,5 @@ def _origins(part: str, tokens: list[str]) -> list[int]:
 
 def readable(spellings: Spans) -> list[str]:
     """Terms as people write them: accents and Hangul composed, and the edges named."""
-    return [
-        unicodedata.normalize("NFC", term if term.isprintable() else term.translate(_EDGE_NAMES))
-        for term in map(numbers.shown, spellings.strings())
-    ]
+    text = numbers.shown(spellings.joined()).replace(chr(START), "<start>")
+    return unicodedata.normalize("NFC", text.replace(chr(END), "<end>")).split("\0")[:-1]
