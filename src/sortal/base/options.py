@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self, cast
 
@@ -15,8 +16,13 @@ from sortal.base.errors import OptionError
 class Estimator:
     """Keeps each constructor argument unchanged under its name; `fit` is what checks them."""
 
+    @classmethod
+    @cache
+    def _parameters(cls) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(cls).parameters
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        return {name: getattr(self, name) for name in self._parameters()}
 
     def set_params(self, **options: Any) -> Self:
         known = self.get_params()
@@ -28,7 +34,7 @@ class Estimator:
     def __repr__(self) -> str:
         changed = (
             f"{name}={getattr(self, name)!r}"
-            for name, parameter in inspect.signature(type(self)).parameters.items()
+            for name, parameter in self._parameters().items()
             if repr(getattr(self, name)) != repr(parameter.default)
         )
         return f"{type(self).__name__}({', '.join(changed)})"

@@ -5,7 +5,8 @@ ValueError with the section's name.
 """
 
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin
 
@@ -61,11 +62,11 @@ def require(condition: bool, subject: str) -> None:
 
 def as_annotated(value: Any, kind: Any, name: str) -> Any:
     """A JSON value as the type `kind`, with dataclasses built. Whole numbers are counts."""
-    origin, inner = get_origin(kind) or kind, get_args(kind)
+    origin, inner = _taken_apart(kind)
     if origin is UnionType:  # with None
         return None if value is None else as_annotated(value, inner[0], name)
-    if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{f.name: as_annotated(value[f.name], f.type, f.name) for f in fields(kind)})
+    if origin is dataclass:
+        return kind(**{f.name: as_annotated(value[f.name], f.type, f.name) for f in inner})
     require(kind is Any or isinstance(value, int | float if kind is float else origin), name)
     require(kind is not int or 0 <= value < 2**53, name)
     require(kind is not float or abs(value) < 1e300, name)
@@ -74,13 +75,20 @@ def as_annotated(value: Any, kind: Any, name: str) -> Any:
     return [as_annotated(item, inner[0], name) for item in value] if origin is list else value
 
 
+@cache
+def _taken_apart(kind: Any) -> tuple[Any, tuple[Any, ...]]:
+    if is_dataclass(kind):
+        return dataclass, fields(kind)
+    return get_origin(kind) or kind, get_args(kind)
+
+
 def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
     return {f"{prefix}.{name}": array for name, array in arrays.items()}
 
 
 def rows_as_sections(name: str, rows: Rows, counts: bool = False) -> dict[str, Array]:
     rows = rows.packed()
-    values = narrow(rows.values.astype(np.int64)) if counts else rows.values
+    values = narrow(rows.values) if counts else rows.values
     return prefixed(
         name,
         {"lengths": narrow(rows.lengths), "columns": narrow(rows.columns), "values": values},
@@ -89,14 +97,16 @@ def rows_as_sections(name: str, rows: Rows, counts: bool = False) -> dict[str, A
 
 def narrow(counts: Array) -> Array:
     """Whole numbers of 0 or more, in the smallest type that holds them."""
-    return counts.astype(np.min_scalar_type(counts.max(initial=0)))
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
 
 
 def halved(array: Array) -> Array:
     """Float32 values in 16 bits, where that loses nothing."""
-    if array.dtype != np.float32 or not all(
-        abs(part).max(initial=0) < 2**16 - 16 and np.array_equal(part.astype(np.float16), part)
-        for part in (array[:100], array)
-    ):
+    if array.dtype != np.float32:
         return array
-    return array.astype(np.float16)
+    for part in (array[:100], array):
+        with np.errstate(over="ignore"):
+            half = part.astype(np.float16)
+        if not np.array_equal(half, part):
+            return array
+    return half

@@ -20,7 +20,7 @@ from sortal.classifier.model import Model
 from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Label
 from sortal.measures.outcomes import Outcomes
-from sortal.measures.ranking import RankedCases, Ranking
+from sortal.measures.ranking import RankedCases, Ranking, best_first
 from sortal.measures.report import Report, measure
 
 if TYPE_CHECKING:
@@ -88,8 +88,12 @@ class Evaluation(Report):
 
     @cached_property
     def _true(self) -> Array:
-        """[document, rank]: whether the document has the label."""
+        """[document, place]: whether the document has the label."""
         return self.ranking.marks(self.outcomes.truth)
+
+    @cached_property
+    def _true_by_rank(self) -> Array:
+        return np.take_along_axis(self._true, best_first(self.ranking.odds, max(self.depths)), 1)
 
     @cached_property
     def cases_by_label(self) -> list[RankedCases]:
@@ -133,12 +137,13 @@ class Evaluation(Report):
     @property
     def precision_at(self) -> dict[int, float]:
         """By k: how many of each document's k likeliest labels are right."""
-        return {k: float(self._true[:, :k].mean()) for k in self.depths}
+        return {k: float(self._true_by_rank[:, :k].mean()) for k in self.depths}
 
     @property
     def recall_at(self) -> dict[int, float]:
         """By k: how many of the true labels are among those k."""
-        return {k: int(self._true[:, :k].sum()) / max(sum(self.support), 1) for k in self.depths}
+        true = max(sum(self.support), 1)
+        return {k: int(self._true_by_rank[:, :k].sum()) / true for k in self.depths}
 
     @cached_property
     def overlap(self) -> dict[str, Any] | None:
@@ -164,8 +169,9 @@ class Evaluation(Report):
 
         def mistake(row: int) -> Mistake:
             own, fault = slice(row, row + 1), faults[row].argmax()
-            lacking = ranked[row, self._true[row] & ~given[row]]
-            against = int(lacking[0]) if len(lacking) and given[row, fault] else None
+            lacking = self._true[row] & ~given[row]
+            likeliest = ranked[row, np.where(lacking, odds[row], -np.inf).argmax()]
+            against = int(likeliest) if lacking.any() and given[row, fault] else None
             document, label = self.subjects.documents.take(own), self.labels[ranked[row, fault]]
             true, predicted = (
                 [self.labels[number] for number in labels.take(own).coordinates()[1]]

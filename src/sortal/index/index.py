@@ -7,6 +7,7 @@ import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.caching import cached_property
+from sortal.base.sections import narrow
 from sortal.base.sparse import Rows
 from sortal.corpus.documents import Documents
 from sortal.index.evidence import evidence_of
@@ -76,10 +77,7 @@ class Index:
 
         In the order first met, the word pairs would spell out the training texts.
         """
-        orders = []
-        for block in self.blocks:
-            by_hash = np.argsort(block.vocabulary.hashes).astype(np.int32)
-            orders.append(by_hash[np.argsort(-block.weigher.frequencies[by_hash], kind="stable")])
+        orders = [_by_frequency(b.vocabulary.hashes, b.weigher.frequencies) for b in self.blocks]
         columns = (first + own for first, own in zip(self.first_columns, orders, strict=True))
         return orders, np.concatenate(list(columns))
 
@@ -101,3 +99,15 @@ class Index:
             for number, block in enumerate(self.blocks)
             for term in readable(block.vocabulary.spellings)
         ]
+
+
+def _by_frequency(hashes: Array, frequencies: Array) -> Array:
+    """NumPy sorts plain numbers several times as fast as it finds their order."""
+    places = np.uint64((1 << len(hashes).bit_length()) - 1)
+    keys = hashes & ~places | np.arange(len(hashes), dtype=np.uint64)
+    keys.sort()
+    order = (keys & places).astype(np.int32)
+    if ((keys[1:] ^ keys[:-1]) <= places).any():  # two differ only in the bits that were cut off
+        order = order.take(hashes.take(order).argsort(kind="stable"))
+    rarities = narrow(frequencies.max(initial=0) - frequencies)  # 16 bits are sorted by radix
+    return order.take(rarities.take(order).argsort(kind="stable"))

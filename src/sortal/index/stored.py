@@ -44,7 +44,7 @@ def restored_spans(name: str, sections: Sections, count: int | None = None) -> S
     text = sections.array(f"{name}.spellings", "uint8", None)
     lengths = sections.indices(f"{name}.lengths", count, 0, len(text))
     require(lengths.sum() == len(text), f"{name}.lengths")
-    return Spans.end_to_end(np.pad(text, (0, PADDING)), lengths)
+    return Spans.end_to_end(np.append(text, np.zeros(PADDING, np.uint8)), lengths)
 
 
 def restored_block(

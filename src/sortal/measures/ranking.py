@@ -43,7 +43,7 @@ def _highest(scores: Array, count: int) -> Array:
 
 
 class Ranking(NamedTuple):
-    """[document, rank]: the labels, likeliest first, and their log odds."""
+    """[document, place]: the labels, in any order, and their log odds."""
 
     labels: Array
     odds: Array
@@ -51,21 +51,25 @@ class Ranking(NamedTuple):
     @classmethod
     def of(cls, probabilities: Array, among: int) -> "Ranking":
         """Where these documents are `among` very many, only the likelier labels are kept."""
-        depth = max(_MOST_SCORES // among, limits.RANKS)
-        labels = best_first(probabilities, depth)
-        chances = np.take_along_axis(probabilities, labels, axis=1).clip(1e-300, 1 - 1e-16)
-        return cls(labels.astype(np.int32), np.log(chances / (1 - chances)).astype(np.float32))
+        depth, width = max(_MOST_SCORES // among, limits.RANKS), probabilities.shape[1]
+        labels = np.broadcast_to(np.arange(width, dtype=np.int32), probabilities.shape)
+        if depth < width:
+            labels = best_first(probabilities, depth).astype(np.int32)
+            probabilities = np.take_along_axis(probabilities, labels, axis=1)
+        odds = probabilities.clip(1e-300, 1 - 1e-16)
+        odds /= 1 - odds
+        return cls(labels, np.log(odds, out=odds).astype(np.float32))
 
     @classmethod
     def join(cls, pieces: Sequence["Ranking"]) -> "Ranking":
         return cls(*map(np.concatenate, zip(*pieces, strict=True)))
 
     def marks(self, labels: Rows) -> Array:
-        """[document, rank]: whether the document's row of `labels` has that one."""
+        """[document, place]: whether the document's row of `labels` has that one."""
         rows, columns = labels.coordinates()
         marks = np.zeros(self.labels.shape, bool)
-        entries, ranks = np.nonzero(self.labels[rows] == columns[:, None])
-        marks[rows[entries], ranks] = True
+        entries, places = np.nonzero(self.labels[rows] == columns[:, None])
+        marks[rows[entries], places] = True
         return marks
 
     def by_label(self, chosen: Array, width: int) -> list[Array]:
