@@ -101,6 +101,10 @@ def test_kept_rows_come_in_order(shards, frame, classifier, tmp_path, monkeypatc
         classifier.predict_files(shards, output.format(tmp_path), keep="other")
 
 
+def test_keeping_none_is_no_filter(shards, classifier, tmp_path):
+    assert classifier.predict_files(shards, tmp_path / "out.csv", keep=None) == 240
+
+
 def test_only_the_same_job_resumes(shards, frame, classifier, tmp_path):
     out = tmp_path / "out"
     assert classifier.predict_files(shards, out, format="jsonl") == 240

@@ -3,7 +3,7 @@
 import io
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from itertools import accumulate, chain
@@ -20,9 +20,10 @@ from sortal.base.options import one_of, thread_option
 from sortal.base.threads import ahead
 from sortal.base.wording import plural
 from sortal.classifier.classifier import Classifier
-from sortal.classifier.predictions import Batch, Kept, Layout, kept_labels, write_predictions
+from sortal.classifier.predictions import Batch, Layout, kept_labels, write_predictions
 from sortal.cluster.crew import Crew, crew_for
 from sortal.corpus.formats.text_file import ending
+from sortal.corpus.labels import Label
 from sortal.corpus.reader import Reader
 from sortal.corpus.reading import batches_of
 from sortal.corpus.shard_folder import ShardFolder
@@ -31,41 +32,57 @@ from sortal.corpus.writing import TABLE_FORMATS, Format, write_table
 
 FORMATS = ("jsonl", *TABLE_FORMATS)
 
+Opener = Callable[[], AbstractContextManager[BinaryIO]]
+
 
 def predict_files(
     classifier: Classifier,
     data: StrPath,
     output: StrPath,
     format: str | None,
-    keep: Kept,
+    keep: Label | Collection[Label] | None,
+    unsure: bool,
     reading: dict[str, Any],
 ) -> int:
     reader = Reader(data, False, like=classifier, **reading)
-    if is_folder(output, reader):
-        return to_folder(classifier, reader, output, Layout(format or format_of(reader), keep))
-    layout = Layout(
-        one_of("format", format or PurePosixPath(output).suffix[1:].lower(), FORMATS), keep
-    )
-    check_apart(output, reader)
+    format = format or folder_format(output, reader) or PurePosixPath(output).suffix[1:].lower()
+    if keep is not None and (isinstance(keep, str) or not isinstance(keep, Collection)):
+        keep = [keep]
+    layout = Layout(one_of("format", format, FORMATS), [] if keep is None else list(keep), unsure)
+    return label_files(classifier, reader, output, layout, lambda: atomic_write(output))
+
+
+def label_files(
+    classifier: Classifier,
+    reader: Reader,
+    output: StrPath | None,
+    layout: Layout,
+    opened: Opener,
+    write: Callable[[Classifier, Iterable[Batch], BinaryIO, Layout], int] = write_predictions,
+) -> int:
+    """Into a folder, through a cluster, or in one stream. Any but a folder goes to `opened`."""
+    kept_labels(classifier.model, layout.keep)
+    if output:
+        _check_apart(output, reader)
+    if output and folder_format(output, reader):
+        return _to_folder(classifier, reader, output, layout)
     if classifier.cluster is not None:
-        return joined(classifier, reader, output, layout, lambda: atomic_write(output))
-    with atomic_write(output) as file, progress.step("Labelling") as advance:
-        return write_predictions(classifier, batches(reader, None, 0, warn, advance), file, layout)
+        return _joined(classifier, reader, output, layout, opened)
+    with opened() as file, progress.step("Labelling") as advance:
+        return write(classifier, _batches(reader, None, 0, warn, advance), file, layout)
 
 
-def is_folder(output: StrPath, reader: Reader) -> bool:
+def folder_format(output: StrPath, reader: Reader) -> str | None:
+    """The usual format of a folder's files, or None if `output` is not to be a folder."""
     place, has_shards = os.fspath(output), bool(reader.shards[0].name)
     is_bare = not PurePosixPath(place).suffix and not Path(place).exists()
-    return place.endswith(("/", os.sep)) or (has_shards and (is_bare or Path(place).is_dir()))
-
-
-def format_of(reader: Reader) -> str:
-    """For a folder. JSON Lines of predictions would lack the text."""
+    if not (place.endswith(("/", os.sep)) or (has_shards and (is_bare or Path(place).is_dir()))):
+        return None
     own = ending(reader.shards[0].address)[1:]
-    return own if own in ("csv", "tsv") else "parquet"
+    return own if own in ("csv", "tsv") else "parquet"  # JSON Lines would lack the text
 
 
-def check_apart(output: StrPath, reader: Reader) -> None:
+def _check_apart(output: StrPath, reader: Reader) -> None:
     def whole(place: StrPath) -> PurePath:
         return own.resolve() if (own := local_path(place)) else PurePosixPath(place)
 
@@ -76,7 +93,7 @@ def check_apart(output: StrPath, reader: Reader) -> None:
         raise OptionError(f"-o {output} would be read with the shards next time. Name another.")
 
 
-def batches(
+def _batches(
     reader: Reader,
     shards: Sequence[Shard] | None,
     first_id: int,
@@ -91,13 +108,11 @@ def batches(
         advance(len(corpus))
 
 
-def to_folder(
+def _to_folder(
     classifier: Classifier, reader: Reader, output: StrPath, layout: Layout, here: bool = False
 ) -> int:
     """Workers write their own files, unless those are wanted `here`."""
     one_of("format", layout.format, FORMATS)
-    kept_labels(classifier.model, layout.keep)
-    check_apart(output, reader)
     job: list[object] = [
         classifier.model_id,
         classifier.min_confidence,
@@ -159,7 +174,7 @@ class _Work:
     ) -> tuple[int, list[str], bytes]:
         """The rows written, the notes and, without a target, the file's contents."""
         notes, buffer = list[str](), io.BytesIO()
-        read = batches(self.reader, [shard], first_id, notes.append, int)
+        read = _batches(self.reader, [shard], first_id, notes.append, int)
         if not (first := next(read, None)):
             return 0, notes, b""
         with atomic_write(target) if target else nullcontext(buffer) as file:
@@ -167,12 +182,12 @@ class _Work:
         return count, notes, buffer.getvalue()
 
 
-def joined(
+def _joined(
     classifier: Classifier,
     reader: Reader,
     output: StrPath | None,
     layout: Layout,
-    opened: Callable[[], AbstractContextManager[BinaryIO]],
+    opened: Opener,
 ) -> int:
     """A cluster's shards as one file. Until all are there, they wait in a folder beside it."""
     with ExitStack() as stack:
@@ -186,7 +201,7 @@ def joined(
             waiting = Path(output).with_name(f".{Path(output).name[:64]}.parts")
         as_lines, written = layout.format == "jsonl", 0
         own = layout if as_lines else layout._replace(format="parquet")
-        to_folder(classifier, reader, waiting, own, here=True)
+        _to_folder(classifier, reader, waiting, own, here=True)
         parts = sorted(waiting.glob("part-*"))
         with opened() as file:
             if as_lines:

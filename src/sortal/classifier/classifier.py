@@ -330,7 +330,7 @@ class Classifier(Estimator):
         data: StrPath,
         output: StrPath,
         *,
-        keep: Label | Collection[Label] = (),
+        keep: Label | Collection[Label] | None = None,
         unsure: bool = False,
         format: str | None = None,
         **reading: Any,
@@ -341,10 +341,7 @@ class Classifier(Estimator):
         """
         from sortal.classifier.bulk import predict_files
 
-        labels = (
-            list(keep) if isinstance(keep, Collection) and not isinstance(keep, str) else [keep]
-        )
-        return predict_files(self, data, output, format, [*labels, *[None] * unsure], reading)
+        return predict_files(self, data, output, format, keep, unsure, reading)
 
     def predict_proba(self, texts: Any) -> Any:
         """Probabilities by [text, label], in the order of `classes_`."""

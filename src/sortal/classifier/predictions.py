@@ -20,8 +20,6 @@ from sortal.measures.ranking import best_first
 if TYPE_CHECKING:
     import polars as pl
 
-Kept = Sequence[Label | None]  # the labels of the documents to write. None is for those without
-
 
 class Batch(NamedTuple):
     ids: Any  # a list or a column
@@ -33,9 +31,14 @@ class Layout(NamedTuple):
     """Which predictions are written, and how."""
 
     format: str
-    keep: Kept = ()
+    keep: Sequence[Label] = ()  # only the documents that are given one of these
+    unsure: bool = False  # only those that get no label, beside any that are kept
     top: int = 10
     explain: bool = False
+
+    @property
+    def filters(self) -> bool:
+        return bool(self.keep) or self.unsure
 
 
 def write_predictions(
@@ -47,7 +50,7 @@ def write_predictions(
     def frames() -> Iterator["pl.DataFrame"]:
         nonlocal written
         for batch in batches:
-            written += len(frame := with_predictions(classifier, batch, layout.keep))
+            written += len(frame := with_predictions(classifier, batch, layout))
             yield frame
 
     def bodies(chunk: Documents) -> list[str]:
@@ -59,7 +62,7 @@ def write_predictions(
         write_table(ahead(frames()), file, cast(Format, layout.format))
         return written
     for whole in batches:
-        ids, texts, _ = filtered(classifier, whole, layout.keep) if layout.keep else whole
+        ids, texts, _ = filtered(classifier, whole, layout)
         lines = with_ids(to_list(ids), chain(*classifier.map(bodies, texts)))
         file.write("\n".join([*lines, ""]).encode())
         file.flush()
@@ -147,23 +150,23 @@ def verdicts_of(classifier: Classifier, texts: Any) -> Verdicts:
     return Verdicts(*map(np.concatenate, zip(*classifier.map(judge, texts), strict=True)))
 
 
-def kept_rows(model: Model, verdicts: Verdicts, keep: Kept) -> Array:
-    """A mask of the documents that are given any of those labels."""
-    wanted = np.isin(verdicts.labels, kept_labels(model, keep))
+def kept_rows(model: Model, verdicts: Verdicts, layout: Layout) -> Array:
+    """A mask of the documents to write."""
+    wanted = np.isin(verdicts.labels, kept_labels(model, layout.keep))
     rows = np.repeat(np.arange(len(verdicts.counts)), verdicts.counts)
     kept = np.bincount(rows[wanted], minlength=len(verdicts.counts)) > 0
-    if None in keep:  # for which the fallback is no label
+    if layout.unsure:  # for which the fallback is no label
         own = rows[verdicts.labels < len(model.routing.labels)]
         kept |= np.bincount(own, minlength=len(kept)) == 0
     return kept
 
 
-def kept_labels(model: Model, keep: Kept) -> list[int]:
+def kept_labels(model: Model, keep: Sequence[Label]) -> list[int]:
     """Their numbers, as in `Verdicts`."""
-    names, labels = _names(model), [label for label in keep if label is not None]
-    if None in (found := matches_of(labels, names)):
+    names = _names(model)
+    if None in (found := matches_of(keep, names)):
         raise OptionError(
-            f"Cannot keep {labels[found.index(None)]!r}. The labels are {listing(names)}."
+            f"Cannot keep {keep[found.index(None)]!r}. The labels are {listing(names)}."
             " --unsure keeps the documents that get none."
         )
     return [number for number, name in enumerate(names) if name in [names[n or 0] for n in found]]
@@ -179,15 +182,17 @@ def label_lists(model: Model, verdicts: Verdicts) -> list[list[Label]]:
     return [listed[a:b] for a, b in pairwise([0, *np.cumsum(verdicts.counts).tolist()])]
 
 
-def filtered(classifier: Classifier, batch: Batch, keep: Kept) -> Batch:
-    """The ids and the texts of the documents that are given any of those labels."""
+def filtered(classifier: Classifier, batch: Batch, layout: Layout) -> Batch:
+    """The ids and the texts of the documents to write."""
+    if not layout.filters:
+        return batch
     documents = as_documents(batch.texts, classifier.model.fields)
-    rows = np.flatnonzero(kept_rows(classifier.model, verdicts_of(classifier, documents), keep))
+    rows = np.flatnonzero(kept_rows(classifier.model, verdicts_of(classifier, documents), layout))
     ids = to_list(batch.ids)
     return Batch([ids[row] for row in rows.tolist()], documents.take(rows), None)
 
 
-def with_predictions(classifier: Classifier, batch: Batch, keep: Kept = ()) -> "pl.DataFrame":
+def with_predictions(classifier: Classifier, batch: Batch, layout: Layout) -> "pl.DataFrame":
     import polars as pl
 
     if (frame := batch.frame) is None:
@@ -211,7 +216,7 @@ def with_predictions(classifier: Classifier, batch: Batch, keep: Kept = ()) -> "
         "unsure": pl.Series(REASONS).gather(verdicts.unsure),
         "model_id": pl.repeat(model.id, frame.height, eager=True),
     }
-    if None in keep:
+    if layout.unsure:
         guesses = pl.Series(_names(model), strict=False).gather(verdicts.guesses)
         added["best_guess"] = guesses.set(
             pl.Series(np.isin(verdicts.unsure, (EMPTY, UNKNOWN))), None
@@ -220,4 +225,4 @@ def with_predictions(classifier: Classifier, batch: Batch, keep: Kept = ()) -> "
     taken = {name.strip().casefold() for name in frame.columns}
     suffix = next(s for s in suffixes if not taken & {name + s for name in added})
     frame = frame.with_columns(column.alias(name + suffix) for name, column in added.items())
-    return frame.filter(kept_rows(model, verdicts, keep)) if keep else frame
+    return frame.filter(kept_rows(model, verdicts, layout)) if layout.filters else frame

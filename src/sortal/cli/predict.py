@@ -3,6 +3,8 @@
 import stat
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO, cast
@@ -18,8 +20,7 @@ from sortal.cli.terminal import note, standard_bytes, standard_input
 
 if TYPE_CHECKING:
     from sortal.classifier.classifier import Classifier
-    from sortal.classifier.predictions import Batch, Layout
-    from sortal.corpus.reader import Reader
+    from sortal.classifier.predictions import Batch
 
 
 @options.reading_unlabelled
@@ -70,66 +71,42 @@ def predict(
     if not data and (cluster or any(reading[name] for name in ("text", "id", "sheet"))):
         raise OptionError("Standard input has a document a line, and no columns. Name a DATA file.")
     options.refuse_text_as_file(data, "sortal predict MODEL")
-    format, wanted = format or ("jsonl" if json else None), [*(keep or ()), *[None] * unsure]
-    from sortal.classifier.predictions import Layout, kept_labels
-
-    def layout(format: str) -> Layout:
-        if explain and format != "jsonl":
-            raise OptionError("--explain needs JSON lines. Use --format jsonl, or -o FILE.jsonl.")
-        kept_labels(classifier.model, wanted)
-        return Layout(format, wanted, top, explain)
-
     classifier, reader = options.load_model(model, context), None
+    from sortal.classifier.predictions import Layout, kept_labels
+    from sortal.cli.predictions import print_predictions
+
     if data:
         from sortal.classifier import bulk
         from sortal.corpus.reader import Reader
 
         reader = Reader(data, False, like=classifier, **reading)
-    if output and reader and bulk.is_folder(output, reader):
-        own = layout(format or ("jsonl" if explain else bulk.format_of(reader)))
-        count = bulk.to_folder(classifier, reader, output, own)
+    format = format or ("jsonl" if json else None)
+    if output and reader and (usual := bulk.folder_format(output, reader)):
+        format = format or ("jsonl" if explain else usual)
     else:
         format = format or ("jsonl" if (explain or cluster) and not output else None)
-        own = layout(options.predictions_format(format, Path(output) if output else None))
+        format = options.predictions_format(format, Path(output) if output else None)
         if output and (target := local_path(output)):
             options.check_output(target, model, local_path(data) if data else None)
-        if output and reader:
-            bulk.check_apart(output, reader)
-        if cluster and own.format == "table":
-            raise OptionError("--cluster cannot write the format table. Choose another --format.")
-        if reader and cluster:
-            count = bulk.joined(
-                classifier, reader, output, own, lambda: options.destination(output)
-            )
-        else:
-            count = _streamed(classifier, reader, output, own, context)
-    if output:
-        note(f"Wrote {plural(count, 'prediction')} to {output}.")
-
-
-def _streamed(
-    classifier: "Classifier",
-    reader: "Reader | None",
-    output: str | None,
-    layout: "Layout",
-    context: Context,
-) -> int:
-    from sortal.cli.predictions import print_predictions
-
+    if explain and format != "jsonl":
+        raise OptionError("--explain needs JSON lines. Use --format jsonl, or -o FILE.jsonl.")
+    if cluster and format == "table":
+        raise OptionError("--cluster cannot write the format table. Choose another --format.")
+    layout = Layout(format, list(keep or ()), unsure, top, explain)
+    opened = partial(options.destination, output)
     # On a terminal, results are their own sign of progress. A pipe may end there too, or close
     # before the bar is wiped.
-    quiet = not output and not _is_file(sys.stdout)
-    with (
-        options.destination(output) as file,
-        progress.silent() if quiet else progress.step("Labelling") as advance,
-    ):
-        if not reader:
-            return print_predictions(
-                classifier, _from_input(classifier, context, advance), file, layout
-            )
-        from sortal.classifier.bulk import batches
-
-        return print_predictions(classifier, batches(reader, None, 0, note, advance), file, layout)
+    is_quiet = not (output or cluster or _is_file(sys.stdout))
+    with progress.shown_by(lambda *_: progress.silent()) if is_quiet else nullcontext():
+        if reader:
+            count = bulk.label_files(classifier, reader, output, layout, opened, print_predictions)
+        else:
+            kept_labels(classifier.model, layout.keep)  # before anything is typed
+            with opened() as file, progress.step("Labelling") as advance:
+                batches = _from_input(classifier, context, advance)
+                count = print_predictions(classifier, batches, file, layout)
+    if output:
+        note(f"Wrote {plural(count, 'prediction')} to {output}.")
 
 
 def _is_file(stream: TextIO) -> bool:

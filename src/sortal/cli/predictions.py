@@ -28,7 +28,7 @@ def print_predictions(
         return write_predictions(classifier, batches, file, layout)
     written = 0
     for whole in batches:
-        if len((batch := filtered(classifier, whole, layout.keep) if layout.keep else whole).ids):
+        if len((batch := filtered(classifier, whole, layout)).ids):
             lines = _table_lines(classifier, batch, heading=not written)
             file.write("".join(lines).encode(errors="backslashreplace"))
             file.flush()
