@@ -67,6 +67,28 @@ def test_unsure_rows_go_to_a_person_and_come_back(run, desk, write):
     assert "cannot vouch" in run("policy", desk, "--precision", 0.9999).err
 
 
+@pytest.mark.parametrize("output", ["out.csv", "out.jsonl", "out.txt", "out/"])
+def test_the_closing_line_counts_the_unsure(run, desk, write, small_batches, output):
+    write(
+        "new.csv", "Description\n" + "Please cancel my membership\nzzzz\nMy parcel is late\n" * 40
+    )
+    for more, written, unsure in (
+        ([], 120, 40),
+        (["--unsure"], 40, 40),
+        (["--keep", "cancellation"], 40, 0),
+    ):
+        done = run("predict", desk, "new.csv", "-o", output, *more)
+        assert done.err.endswith(f"Wrote {written} predictions to {output}, {unsure} unsure.\n")
+
+
+def test_only_a_table_on_standard_output_has_a_closing_line(run, desk):
+    lines = b"Please cancel my membership\n\n"
+    assert (
+        run("predict", desk, "--format", "table", stdin=lines).err == "2 predictions, 1 unsure.\n"
+    )
+    assert not run("predict", desk, stdin=lines).err
+
+
 def test_training_says_what_a_cut_would_buy(run, desk):
     assert "With --precision 0.9 it would answer" in run("info", desk).out
 

@@ -20,7 +20,7 @@ from sortal.base.options import one_of, thread_option
 from sortal.base.threads import ahead
 from sortal.base.wording import plural
 from sortal.classifier.classifier import Classifier
-from sortal.classifier.predictions import Batch, Layout, kept_labels, write_predictions
+from sortal.classifier.predictions import Batch, Layout, Tally, kept_labels, write_predictions
 from sortal.cluster.crew import Crew, crew_for
 from sortal.corpus.formats.text_file import ending
 from sortal.corpus.labels import Label
@@ -49,7 +49,7 @@ def predict_files(
     if keep is not None and (isinstance(keep, str) or not isinstance(keep, Collection)):
         keep = [keep]
     layout = Layout(one_of("format", format, FORMATS), [] if keep is None else list(keep), unsure)
-    return label_files(classifier, reader, output, layout, lambda: atomic_write(output))
+    return label_files(classifier, reader, output, layout, lambda: atomic_write(output)).written
 
 
 def label_files(
@@ -58,8 +58,8 @@ def label_files(
     output: StrPath | None,
     layout: Layout,
     opened: Opener,
-    write: Callable[[Classifier, Iterable[Batch], BinaryIO, Layout], int] = write_predictions,
-) -> int:
+    write: Callable[[Classifier, Iterable[Batch], BinaryIO, Layout], Tally] = write_predictions,
+) -> Tally:
     """Into a folder, through a cluster, or in one stream. Any but a folder goes to `opened`."""
     kept_labels(classifier.model, layout.keep)
     if output:
@@ -110,7 +110,7 @@ def _batches(
 
 def _to_folder(
     classifier: Classifier, reader: Reader, output: StrPath, layout: Layout, here: bool = False
-) -> int:
+) -> Tally:
     """Workers write their own files, unless those are wanted `here`."""
     one_of("format", layout.format, FORMATS)
     job: list[object] = [
@@ -127,7 +127,7 @@ def _to_folder(
         warn(f"Removed {plural(folder.removed, 'file')} of another run from {output}.")
     if finished := len(reader.shards) - len(folder.unfinished):
         warn(f"Found {plural(finished, 'finished shard')} of {len(reader.shards):,} in {output}.")
-    written = 0
+    tally = Tally()
     with (
         crew_for(classifier.cluster, thread_option(classifier.threads)) as crew,
         progress.step("Labelling", len(folder.unfinished)) as advance,
@@ -141,15 +141,15 @@ def _to_folder(
             )
             for n in folder.unfinished
         )
-        for place, (count, notes, contents) in crew.results(tasks):
+        for place, (own, notes, contents) in crew.results(tasks):
             if contents:
                 with atomic_write(folder.part(folder.unfinished[place])) as file:
                     file.write(contents)
             warn(*notes)
-            written += count
+            tally = tally.plus(*own)
             advance(1)
     folder.finish()
-    return written
+    return tally
 
 
 def _first_ids(crew: Crew, work: Any, reader: Reader, layout: Layout) -> list[int]:
@@ -171,15 +171,15 @@ class _Work:
 
     def label(
         self, shard: Shard, first_id: int, target: str | None
-    ) -> tuple[int, list[str], bytes]:
-        """The rows written, the notes and, without a target, the file's contents."""
+    ) -> tuple[Tally, list[str], bytes]:
+        """What was written, the notes and, without a target, the file's contents."""
         notes, buffer = list[str](), io.BytesIO()
         read = _batches(self.reader, [shard], first_id, notes.append, int)
         if not (first := next(read, None)):
-            return 0, notes, b""
+            return Tally(), notes, b""
         with atomic_write(target) if target else nullcontext(buffer) as file:
-            count = write_predictions(self.classifier, chain([first], read), file, self.layout)
-        return count, notes, buffer.getvalue()
+            tally = write_predictions(self.classifier, chain([first], read), file, self.layout)
+        return tally, notes, buffer.getvalue()
 
 
 def _joined(
@@ -188,7 +188,7 @@ def _joined(
     output: StrPath | None,
     layout: Layout,
     opened: Opener,
-) -> int:
+) -> Tally:
     """A cluster's shards as one file. Until all are there, they wait in a folder beside it."""
     with ExitStack() as stack:
         if (
@@ -201,7 +201,7 @@ def _joined(
             waiting = Path(output).with_name(f".{Path(output).name[:64]}.parts")
         as_lines, written = layout.format == "jsonl", 0
         own = layout if as_lines else layout._replace(format="parquet")
-        _to_folder(classifier, reader, waiting, own, here=True)
+        fresh = _to_folder(classifier, reader, waiting, own, here=True)
         parts = sorted(waiting.glob("part-*"))
         with opened() as file:
             if as_lines:
@@ -213,4 +213,4 @@ def _joined(
                 written = sum(scan.select(pl.len()).collect().item() for scan in scans)
                 write_table((scan.collect() for scan in scans), file, cast(Format, layout.format))
         shutil.rmtree(waiting)
-    return written
+    return fresh if fresh.written == written else Tally(written, None)

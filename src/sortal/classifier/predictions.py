@@ -41,33 +41,53 @@ class Layout(NamedTuple):
         return bool(self.keep) or self.unsure
 
 
+class Tally(NamedTuple):
+    written: int = 0
+    unsure: int | None = 0  # of those. None if an earlier run wrote some
+
+    def plus(self, written: int, unsure: int | None) -> "Tally":
+        known = None if self.unsure is None or unsure is None else self.unsure + unsure
+        return Tally(self.written + written, known)
+
+
+def count_unsure(reasons: Array) -> int:
+    return int(np.count_nonzero(reasons != SURE))
+
+
 def write_predictions(
     classifier: Classifier, batches: Iterable[Batch], file: BinaryIO, layout: Layout
-) -> int:
-    """Gives the number written. Each batch is written while the next is scored."""
-    written, results = 0, JsonResults(classifier.model)
+) -> Tally:
+    """Each batch of a table is written while the next is scored."""
+    model, tally = classifier.model, Tally()
+    results = JsonResults(model)
 
     def frames() -> Iterator["pl.DataFrame"]:
-        nonlocal written
+        nonlocal tally
         for batch in batches:
-            written += len(frame := with_predictions(classifier, batch, layout))
+            frame, unsure = _with_predictions(classifier, batch, layout)
+            tally = tally.plus(frame.height, unsure)
             yield frame
 
-    def bodies(chunk: Documents) -> list[str]:
-        return results.bodies(chunk, layout.top, layout.explain) if len(chunk) else []
+    def bodies(chunk: Documents) -> tuple[list[str], int]:
+        if not len(chunk):
+            return [], 0
+        decisions = model.decide(chunk)
+        own = results.bodies(chunk, layout.top, layout.explain, decisions)
+        return own, count_unsure(decisions.unsure)
 
     if layout.format != "jsonl":
         from sortal.corpus.writing import Format, write_table
 
         write_table(ahead(frames()), file, cast(Format, layout.format))
-        return written
+        return tally
     for whole in batches:
         ids, texts, _ = filtered(classifier, whole, layout)
-        lines = with_ids(to_list(ids), chain(*classifier.map(bodies, texts)))
+        pieces = classifier.map(bodies, texts)
+        lines = with_ids(to_list(ids), chain(*(own for own, _ in pieces)))
         file.write("\n".join([*lines, ""]).encode())
         file.flush()
-        written += len(ids)
-    return written
+        tally = tally.plus(len(ids), sum(unsure for _, unsure in pieces))
+    return tally
 
 
 class JsonResults:
@@ -84,9 +104,11 @@ class JsonResults:
             for own in (instead, "")
         ]
 
-    def bodies(self, documents: Documents, top: int, explain: bool) -> list[str]:
+    def bodies(
+        self, documents: Documents, top: int, explain: bool, decisions: Decisions | None = None
+    ) -> list[str]:
         """Each document's object, but for its id and its braces."""
-        described = self.described(self._model.decide(documents), top)
+        described = self.described(decisions or self._model.decide(documents), top)
         if explain:
             from sortal.classifier import explaining
 
@@ -192,7 +214,10 @@ def filtered(classifier: Classifier, batch: Batch, layout: Layout) -> Batch:
     return Batch([ids[row] for row in rows.tolist()], documents.take(rows), None)
 
 
-def with_predictions(classifier: Classifier, batch: Batch, layout: Layout) -> "pl.DataFrame":
+def _with_predictions(
+    classifier: Classifier, batch: Batch, layout: Layout
+) -> tuple["pl.DataFrame", int]:
+    """The rows to write, and how many of them are unsure."""
     import polars as pl
 
     if (frame := batch.frame) is None:
@@ -225,4 +250,7 @@ def with_predictions(classifier: Classifier, batch: Batch, layout: Layout) -> "p
     taken = {name.strip().casefold() for name in frame.columns}
     suffix = next(s for s in suffixes if not taken & {name + s for name in added})
     frame = frame.with_columns(column.alias(name + suffix) for name, column in added.items())
-    return frame.filter(kept_rows(model, verdicts, layout)) if layout.filters else frame
+    if not layout.filters:
+        return frame, count_unsure(verdicts.unsure)
+    kept = kept_rows(model, verdicts, layout)
+    return frame.filter(kept), count_unsure(verdicts.unsure[kept])

@@ -99,14 +99,18 @@ def predict(
     is_quiet = not (output or cluster or _is_file(sys.stdout))
     with progress.shown_by(lambda *_: progress.silent()) if is_quiet else nullcontext():
         if reader:
-            count = bulk.label_files(classifier, reader, output, layout, opened, print_predictions)
+            tally = bulk.label_files(classifier, reader, output, layout, opened, print_predictions)
         else:
             kept_labels(classifier.model, layout.keep)  # before anything is typed
             with opened() as file, progress.step("Labelling") as advance:
                 batches = _from_input(classifier, context, advance)
-                count = print_predictions(classifier, batches, file, layout)
+                tally = print_predictions(classifier, batches, file, layout)
+    count = plural(tally.written, "prediction")
+    doubts = "" if tally.unsure is None else f", {tally.unsure:,} unsure"
     if output:
-        note(f"Wrote {plural(count, 'prediction')} to {output}.")
+        note(f"Wrote {count} to {output}{doubts}.")
+    elif format == "table" and tally.written > 1:
+        note(f"{count}{doubts}.")
 
 
 def _is_file(stream: TextIO) -> bool:
