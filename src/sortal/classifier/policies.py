@@ -18,9 +18,9 @@ from sortal.corpus.label_map import LabelMap, checked_label_map, followed_by, re
 from sortal.corpus.labels import Label, listing, matches_of
 from sortal.corpus.names import UNSEEN
 from sortal.decide.decider import Decisions
-from sortal.decide.thresholds import cut_for_precision
 
 _NO_RECORD = "is set on held-out documents, and this model had none. Give recent labelled data too."
+_ASK_FOR_LESS = "Ask for less, or give more data."
 
 
 def relabelled(model: Model, label_map: Any) -> Model:
@@ -113,11 +113,13 @@ def _at_precision(model: Model, record: Record | None, precision: float) -> Mode
         raise OptionError(f"precision {_NO_RECORD}")
     cut, most = record.cut_for(precision)
     if most < precision:
-        raise InputError(
-            f"The held-out answers cannot vouch for a precision of {precision:g}, only for "
-            f"{np.floor(most * 1000) / 1000:g}. Ask for less, or give more data."
-        )
+        raise InputError(f"{_shortfall('held-out answers', precision, most)} {_ASK_FOR_LESS}")
     return with_options(model.with_cut(cut), {"precision": precision, "min_confidence": None})
+
+
+def _shortfall(answers: str, precision: float, most: float) -> str:
+    reached = np.floor(most * 1000) / 1000  # down, so that asking for it succeeds
+    return f"The {answers} cannot vouch for a precision of {precision:g}, only for {reached:g}."
 
 
 def with_options(model: Model, changes: Mapping[str, Any]) -> Model:
@@ -195,16 +197,11 @@ def with_floors(model: Model, record: Record | None, insist: bool = True) -> Mod
     for (label, precision), place in zip(wanted.items(), model.routing.places(wanted), strict=True):
         assert record
         own = (model.routing.places(record.labels)[record.given] == place) & (place != DROPPED)
-        cut, most = cut_for_precision(
-            record.chances[own].astype(float), record.right[own], np.ones(own.sum()), precision
-        )
+        cut, most = record.cut_for(precision, own)
         if most < precision and place != DROPPED:
-            fault = (
-                f"The {own.sum():,} held-out answers of {label!r} cannot vouch for a precision of "
-                f"{precision:g}, only for {np.floor(most * 1000) / 1000:g}."
-            )
+            fault = _shortfall(f"{own.sum():,} held-out answers of {label!r}", precision, most)
             if insist:
-                raise InputError(f"{fault} Ask for less, or give more data.")
+                raise InputError(f"{fault} {_ASK_FOR_LESS}")
             warn(f"{fault} So it is not assigned.")
         floors.append([label, cut])
     return replace(model, summary=replace(model.summary, floors=floors))

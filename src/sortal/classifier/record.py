@@ -54,10 +54,10 @@ class Record:
             unknown,
         )
 
-    def cut_for(self, precision: float) -> tuple[float, float]:
-        """The confidence cut that gives it, or 1; and the most precision that any gives."""
-        weights = np.ones(len(self.right))
-        return cut_for_precision(self.chances.astype(float), self.right, weights, precision)
+    def cut_for(self, precision: float, among: Array | slice = slice(None)) -> tuple[float, float]:
+        """The cut that gives these answers that precision, or 1; and the most that any gives."""
+        chances, right = self.chances[among].astype(float), self.right[among]
+        return cut_for_precision(chances, right, np.ones(len(right)), precision)
 
     def passing(self, cut: float) -> tuple[float, float | None]:
         """The share of the labels given that reach a cut, and how many of those are right."""
