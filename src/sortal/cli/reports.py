@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from sortal.base.tabular import Display
 from sortal.base.wording import percent, plural, printable
 from sortal.cli.terminal import bold, print_displays
+from sortal.evaluation import FEWEST_TO_JUDGE
 
 if TYPE_CHECKING:
     from sortal.classifier.model import Model
     from sortal.measures.report import Report
 
 _ADDED = {"multinomial-nb": "a share of naive Bayes", "prior": "a correction for common labels"}
-_WEAKEST_SHOWN, _FEWEST_TO_JUDGE = 3, 5
+_WEAKEST_SHOWN = 3
 _GLUE = "\xa0"  # a space at which no line breaks
 _LABELS_LISTED = 8
 _LARGEST_MATRIX = 25
@@ -71,14 +72,14 @@ def print_training(model: "Model") -> None:
         (row["f1"], -row["support"], _named(label)) for label, row in estimate.per_label.items()
     ]
     # Of a label with a document or two, a figure of 0 says only that.
-    weakest = sorted(row for row in measured if -row[1] >= _FEWEST_TO_JUDGE and row[0] < 1)
+    weakest = sorted(row for row in measured if -row[1] >= FEWEST_TO_JUDGE and row[0] < 1)
     if listed := [
         f"{name} {percent(f1)}" for f1, _, name in weakest[: min(_WEAKEST_SHOWN, len(measured) - 1)]
     ]:
         _paragraph(f"Weakest labels, by F1: {', '.join(listed)}")
-    if rare := [_named(label) for label, count in commonest if 0 < count < _FEWEST_TO_JUDGE]:
+    if rare := [_named(label) for label, count in commonest if 0 < count < FEWEST_TO_JUDGE]:
         _paragraph(
-            f"{plural(len(rare), 'label')} of under {_FEWEST_TO_JUDGE} documents may be learned "
+            f"{plural(len(rare), 'label')} of under {FEWEST_TO_JUDGE} documents may be learned "
             f"poorly: {', '.join(rare[:_LABELS_LISTED])}{', ...' * (len(rare) > _LABELS_LISTED)}"
         )
     if advice := _precision_advice(model):

@@ -14,15 +14,16 @@ from sortal.classifier.out_of_fold import each_held_out
 from sortal.classifier.training import chosen_recipe, meaning_for, policy_for
 from sortal.classifier.training_set import FOLDS, TrainingSet
 from sortal.decide.decider import Decisions
+from sortal.evaluation import FEWEST_TO_JUDGE
 from sortal.evaluation.contenders import Options, as_learned, contenders
-from sortal.evaluation.findings import FEWEST_TO_LEARN, Finding, Inspector, Labelling
+from sortal.evaluation.findings import Finding, Inspector, Labelling
 
 WRONG, CONFLICT, NEAR, RARE = "wrong label", "conflict", "near-duplicate", "rare label"
 _TITLES = {
     WRONG: "Labels that may be wrong",
     CONFLICT: "Copies with conflicting labels",
     NEAR: "Duplicates and near-duplicates",
-    RARE: f"Labels of under {FEWEST_TO_LEARN} documents",
+    RARE: f"Labels of under {FEWEST_TO_JUDGE} documents",
 }
 _TEXT_SHOWN, _LABELS_SHOWN = 60, 32  # characters
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal.base.arrays import Array
-from sortal.classifier.training_set import FOLDS, TrainingSet
+from sortal.classifier.training_set import TrainingSet
 from sortal.decide.decider import SURE, Decisions
+from sortal.evaluation import FEWEST_TO_JUDGE
 from sortal.index.near_copies import near_copies
 
-FEWEST_TO_LEARN = FOLDS
 _LEAST_DOUBT = 0.75
 
 Labelling = tuple[int, ...]  # a document's labels, by number
@@ -30,7 +30,7 @@ class Inspector:
         self._training, self._decisions = training, decisions
         self._truth = training.labels.matrix.to_mask()
         self.sizes = self._truth.sum(axis=0)
-        self._rare = self.sizes < FEWEST_TO_LEARN
+        self._rare = self.sizes < FEWEST_TO_JUDGE
         groups = training.corpus.groups
         self._in_one_group = np.array([len(np.unique(groups[own])) < 2 for own in self._truth.T])
         # [document, label]: how sure the model is, where it contradicts the data.

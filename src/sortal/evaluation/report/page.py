@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from sortal.base.wording import percent, plural, printable
 from sortal.classifier.explanation import Explanation, marked
+from sortal.evaluation import FEWEST_TO_JUDGE
 from sortal.evaluation.evaluation import Evaluation
 from sortal.evaluation.report import plots
 from sortal.measures.confusion import confusion_grid
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from sortal.evaluation.compare import Comparison
     from sortal.evaluation.curve import Curve
 
-_FEW = 5  # documents, of whose figures little can be said
 _QUOTED, _AROUND = 420, 45  # characters of a field, and on each side of a telling word
 
 
@@ -48,7 +48,8 @@ def rendered(
         comparison=comparison,
         curve=curve,
         labels=sorted(
-            labels, key=lambda row: (row["support"] < _FEW, row["f1"] or 0, -row["support"])
+            labels,
+            key=lambda row: (row["support"] < FEWEST_TO_JUDGE, row["f1"] or 0, -row["support"]),
         ),
         matrix=confusion_grid(evaluation),
     )
