@@ -1,6 +1,7 @@
 import shutil
 
 import polars as pl
+import pytest
 
 import sortal
 
@@ -45,3 +46,15 @@ def test_pick(run, model, tickets, tickets_path):
     assert [each["id"] for each in run(*command, "--json").json] == expected
     assert "Picked 7 of 420" in run(*command, "-o", "next.csv").err
     assert pl.read_csv("next.csv")["id"].to_list() == expected
+
+
+@pytest.mark.parametrize(("known", "typed"), [("Spam", " spam "), (True, "true"), (7, "7")])
+def test_a_label_is_found_however_it_is_typed(run, known, typed):
+    other = "ham" if isinstance(known, str) else type(known)(0)
+    classifier = sortal.Classifier("multinomial-nb", tune=False).fit(
+        ["buy pills", "see you"], [known, other]
+    )
+    classifier.save("m")
+    learned = run("learn", "m", "--for-label", typed, "--json", stdin=b"cheap pills").json
+    assert (learned["changed"], learned["new_labels"]) == (1, [])
+    assert classifier.learn(["cheap pills"], [typed]).model_id == learned["model_id"]

@@ -30,13 +30,11 @@ def aligned(
 def _respellings(model: Model, labels: Labels) -> LabelMap:
     """A label in other letter case is not a new one, and the fallback is none."""
     known = [*model.routing.labels, *model.routing.label_map]
+    # As text, even for a number, so that it can stand beside new labels that are text.
     spellings: dict[Label, Label | None] = {
-        name: known[place]
+        name: str(known[place])
         for name, place in zip(labels.names, matches_of(labels.names, known), strict=True)
-        if isinstance(name, str)
-        and place is not None
-        and isinstance(known[place], str)
-        and known[place] != name
+        if isinstance(name, str) and place is not None and str(known[place]) != name
     }
     if (fallback := model.routing.fallback) in labels.names and fallback not in known:
         spellings[fallback] = None

@@ -1,7 +1,7 @@
 """`sortal learn` and `sortal forget`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
@@ -9,10 +9,6 @@ from sortal.base.errors import OptionError, naming
 from sortal.base.wording import plural, printable
 from sortal.cli import learning, options
 from sortal.cli.terminal import print_json, standard_bytes
-
-if TYPE_CHECKING:
-    from sortal.classifier.classifier import Classifier
-
 
 Data = Annotated[
     Path | None,
@@ -78,7 +74,7 @@ def _change(verb: str, done: str, context: Context, model: Path, data: Path | No
             with naming(data):
                 change(corpus.fields, corpus.label_series, corpus.weights, ids=corpus.id_series)
         else:
-            label = _spelled(given["for_label"], classifier)
+            label = given["for_label"].strip()
             change(
                 [options.as_document(message, classifier, context)],
                 [label if before.form == "single" else [label]],
@@ -100,10 +96,3 @@ def _change(verb: str, done: str, context: Context, model: Path, data: Path | No
             print(printable(f"{title}: {', '.join(map(str, labels))}"))
     sizes = plural(after.summary.documents, "document"), plural(len(after.routing.labels), "label")
     print(printable(f"Saved {output}: {', '.join(sizes)}."))
-
-
-def _spelled(label: str, classifier: "Classifier") -> Any:
-    from sortal.corpus.labels import matches_of
-
-    known: list[Any] = [*classifier.schema.labels]
-    return label.strip() if (place := matches_of([label], known)[0]) is None else known[place]
