@@ -144,12 +144,12 @@ def test_terms(run, tickets_path):
 def test_info_prints_rules_and_queries(run, tickets_path, model):
     assert run("train", tickets_path, "--method", "ripper", "--no-tune").status == 0
     classifier = sortal.load("tickets.sortal")
-    assert run("info", "tickets.sortal", "--rules").out == f"{classifier.learned_rules()}\n"
+    assert run("info", "tickets.sortal", "--only-rules").out == f"{classifier.learned_rules()}\n"
     assert str(classifier.learned_rules()) in run("info", "tickets.sortal").out
     query = run("info", "tickets.sortal", "--queries", "--for-label", "cancellation").out
     assert query.strip() == classifier.queries()["cancellation"]
     assert "Rule: cancel" in run("explain", "tickets.sortal", "please cancel").out
-    assert run("info", model, "--rules").status == 2
+    assert run("info", model, "--only-rules").status == 2
 
 
 def test_knn_names_neighbours_by_the_files_ids(run, tickets_path, tickets):

@@ -139,6 +139,15 @@ def test_every_help_is_whole_and_has_an_example(run, command):
     assert not re.search(r"[a-z]\.\.\.\n|{|<\w", text)
 
 
+def test_an_option_is_given_in_the_same_way_to_every_command():
+    root, ways = typer.main.get_command(cli.application()), {}
+    for command in root.commands.values():
+        for own in getattr(command, "commands", {"": command}).values():
+            for option in (each for each in own.params if each.param_type_name == "option"):
+                ways.setdefault(option.opts[0], set()).add((option.is_flag, option.multiple))
+    assert [name for name, own in ways.items() if len(own) > 1] == []
+
+
 def test_common_options_come_first(run):
     options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", run("train", "--help").out, re.MULTILINE)
     assert options[:5] == ["--output", "--text", "--label", "--precision", "--embed"]

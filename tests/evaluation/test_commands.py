@@ -52,7 +52,9 @@ def test_compare_is_what_python_gives(run, data):
 
 def test_a_test_file_that_overlaps_is_warned_of(run, data, model, tickets_path):
     assert "holds 150 texts of the 150" in run("compare", data, "--test", data, "--no-tune").err
-    outcome = run("evaluate", model, tickets_path, "--train", tickets_path, "--k", 2, "--json")
+    outcome = run(
+        "evaluate", model, tickets_path, "--training", tickets_path, "--precision-at", 2, "--json"
+    )
     assert "holds 420 texts" in outcome.err
     assert (outcome.json["overlap"]["documents"], list(outcome.json["precision_at"])) == (
         420,

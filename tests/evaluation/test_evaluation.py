@@ -25,7 +25,7 @@ def test_ranking_measures_agree_with_dense_formulas(topics, multilabel, monkeypa
     train, (texts, labels) = (topics(400, 6, multilabel, confusion=0.6, seed=s) for s in (0, 1))
     classifier = sortal.Classifier().fit(*train)
     report, chances = (
-        sortal.evaluate(classifier, texts, labels, k=2),
+        sortal.evaluate(classifier, texts, labels, precision_at=2),
         classifier.predict_proba(texts),
     )
     truth = MultiLabelBinarizer().fit_transform(labels if multilabel else zip(labels))
@@ -42,7 +42,7 @@ def test_ranking_measures_agree_with_dense_formulas(topics, multilabel, monkeypa
 
     monkeypatch.setattr(ranking, "_MOST_SCORES", 0)
     monkeypatch.setattr(ranking.limits, "RANKS", 4)
-    shallow = sortal.evaluate(classifier, texts, labels, k=2)
+    shallow = sortal.evaluate(classifier, texts, labels, precision_at=2)
     assert shallow.ranking.labels.shape == (400, 4)
     assert shallow.macro_break_even == pytest.approx(report.macro_break_even, abs=0.01)
 

@@ -16,7 +16,8 @@ def test_rules_alone(run, write):
         ([], "empty text"),
     ]
     assert (
-        run("info", "a.sortal", "--rules").out == "billing: refund\nLegal: lawyer\nlegal: judge\n"
+        run("info", "a.sortal", "--only-rules").out
+        == "billing: refund\nLegal: lawyer\nlegal: judge\n"
     )
     assert "Fired, outright: billing: refund" in run("explain", "a.sortal", "a refund").out
     assert "cannot learn" in run("learn", "a.sortal", "--for-label", "x", stdin=b"hi").err
@@ -50,7 +51,7 @@ def test_learned_rules_are_edited_and_run(run, write, tickets_path, method, opti
         return run("predict", model, tickets_path).lines
 
     run("train", tickets_path, "--method", method, *options, "-o", "learned")
-    write("own.rules", "legal: zzz\n" + run("info", "learned", "--rules").out)
+    write("own.rules", "legal: zzz\n" + run("info", "learned", "--only-rules").out)
     run("train", "--rules", "own.rules", "-o", "edited")
     pairs = list(zip(labels("edited"), labels("learned"), strict=True))
     assert all(own["labels"] == other["labels"] for own, other in pairs if not other["unsure"])

@@ -261,12 +261,12 @@ class Classifier(Estimator):
             self.model_ = how(self.model_, data, thread_option(self.threads))
         return self
 
-    def pick(self, texts: Any, count: int = 50) -> list[int]:
+    def pick(self, texts: Any, top: int = 50) -> list[int]:
         """The positions of the texts most worth labelling next, the worthiest first."""
         from sortal.classifier.picking import pick
 
-        model, count = self.model, whole_number("count", count, 1)
-        return pick(model, as_documents(texts, model.fields), count, thread_option(self.threads))
+        model, top = self.model, whole_number("top", top, 1)
+        return pick(model, as_documents(texts, model.fields), top, thread_option(self.threads))
 
     @property
     def model(self) -> Model:
@@ -371,29 +371,32 @@ class Classifier(Estimator):
             for row in range(len(decisions.best))
         ]
 
-    def explain(self, text: Document, label: Label | None = None) -> "Explanation":
-        """How each term moved the margin of `label`, by default the likeliest label."""
+    def explain(self, text: Document, for_label: Label | None = None) -> "Explanation":
+        """How each term moved the margin of `for_label`, by default the likeliest label."""
         from sortal.classifier.explaining import explain
 
-        return explain(self.model, _one(text, self.model), label)
+        return explain(self.model, _one(text, self.model), for_label)
 
     def filter_mail(
         self,
         message: "bytes | str | Message",
-        spam_label: Label | None = None,
+        for_label: Label | None = None,
         encoding: str | None = None,
     ) -> bytes:
-        """The message with X-Sortal-Label added, and for spam models SpamAssassin's headers."""
+        """The message with X-Sortal-Label added, and for spam models SpamAssassin's headers.
+
+        `for_label` is the label of spam, if that is not called spam or junk.
+        """
         from sortal.classifier.mail_filter import as_bytes, filtered
         from sortal.corpus.decoding import checked_encoding
 
-        return filtered(self.model, as_bytes(message), spam_label, checked_encoding(encoding))
+        return filtered(self.model, as_bytes(message), for_label, checked_encoding(encoding))
 
-    def strongest_terms(self, count: int = 10) -> dict[Label, list[str]]:
+    def strongest_terms(self, top: int = 10) -> dict[Label, list[str]]:
         """For each label, the words and phrases that speak for it most, and most often."""
         from sortal.classifier.strongest import strongest_terms
 
-        return strongest_terms(self.model, whole_number("count", count, 0))
+        return strongest_terms(self.model, whole_number("top", top, 0))
 
     def learned_rules(self) -> "RuleBook":
         """What `tree` or `ripper` learned. It prints in the rule language, and decides alike."""

@@ -16,12 +16,12 @@ def evaluate(
     model: options.ModelPath,
     data: Annotated[str, options.DATA],
     report: options.ReportPath = None,
-    train: Annotated[
+    training: Annotated[
         Path | None, Option(metavar="FILE", help="The training data, to warn of texts in both.")
     ] = None,
-    k: Annotated[
+    precision_at: Annotated[
         list[int] | None,
-        Option("--k", metavar="N", help="Precision at this many labels.  [default: 1, 3, 5]"),
+        Option(metavar="N", help="Precision at this many labels.  [default: 1, 3, 5]"),
     ] = None,
     json: options.Json = False,
     min_confidence: options.MinConfidence = None,
@@ -40,13 +40,14 @@ def evaluate(
     """
     import sortal
 
-    options.check_report(report, model, Path(data), train)
+    options.check_report(report, model, Path(data), training)
     classifier = options.load_model(model, context)
+    seen = options.read_unlabelled(training, context, classifier).fields if training else None
     evaluation = sortal.evaluate_files(
         classifier,
         data,
-        training=options.read_unlabelled(train, context, classifier).fields if train else None,
-        k=k or None,
+        training=seen,
+        precision_at=precision_at or None,
         pcut=pcut,
         **options.labelled_options(context),
     )

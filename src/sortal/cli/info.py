@@ -14,7 +14,7 @@ def info(
     model: options.ModelPath,
     for_label: options.ForLabel = None,
     top: Annotated[int, Option(metavar="N", min=1, help="Terms to list for each label.")] = 8,
-    rules: Annotated[bool, Option("--rules", help="Print only the rules.")] = False,
+    only_rules: Annotated[bool, Option("--only-rules", help="Print only the rules.")] = False,
     queries: Annotated[
         bool, Option("--queries", help="tree, ripper: print a Boolean query for each label.")
     ] = False,
@@ -41,10 +41,12 @@ def info(
         return
     books = [book for book in [loaded.intake.book] if book]
     is_readable = isinstance(loaded.scorer, Clauses)
-    books += [classifier.learned_rules()] if is_readable or queries or (rules and not books) else []
+    books += (
+        [classifier.learned_rules()] if is_readable or queries or (only_rules and not books) else []
+    )
     written = "\n".join(str(b if for_label is None else b.only(str(labels[0]))) for b in books)
     shown = "\n".join(printable(line.expandtabs()) for line in written.split("\n"))
-    if rules and not json:
+    if only_rules and not json:
         print(shown)
         return
     strongest = {k: v for k, v in classifier.strongest_terms(top).items() if k in labels}

@@ -14,9 +14,7 @@ def pick(
     context: Context,
     model: options.ModelPath,
     data: options.UnlabelledPath,
-    count: Annotated[
-        int, Option("--top", "--count", "-n", metavar="N", min=1, help="How many.")
-    ] = 50,
+    top: Annotated[int, Option("--top", "-n", metavar="N", min=1, help="How many.")] = 50,
     output: options.PredictionsPath = None,
     format: options.PredictionsFormat = None,
     json: options.Json = False,
@@ -37,7 +35,7 @@ def pick(
         options.check_output(output, model, data)
     classifier = options.load_model(model, context)
     corpus = options.read_unlabelled(data, context, classifier)
-    rows = classifier.pick(corpus.fields, count)
+    rows = classifier.pick(corpus.fields, top)
     picked = Batch(corpus.id_series[rows].to_list(), corpus.fields[rows], corpus.frame[rows])
     if output or not json:
         with options.destination(output) as file:
@@ -45,6 +43,6 @@ def pick(
     if json:
         results = zip(picked.ids, classifier.categorize_all(picked.texts), strict=True)
         print_json([{"id": name} | result.to_dict() for name, result in results])
-    if output or len(rows) < count:
+    if output or len(rows) < top:
         where = f", and wrote them to {output}" * bool(output)
         note(f"Picked {len(rows):,} of {plural(len(corpus), 'document')}{where}.")

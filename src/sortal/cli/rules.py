@@ -23,7 +23,7 @@ def check(
     context: Context,
     rules: Annotated[Path, Argument(metavar="FILE", help="The rules.")],
     data: options.LabelledPath,
-    samples: Annotated[int, Option(metavar="N", min=0, help="Mistakes to show for each rule.")] = 2,
+    top: Annotated[int, Option(metavar="N", min=0, help="Mistakes to show for each rule.")] = 2,
     json: options.Json = False,
     threads: options.Threads = None,
 ) -> None:
@@ -43,7 +43,7 @@ def check(
         "threads": threads,
     }
     print_result(
-        sortal.check_rules(text, corpus.fields, corpus.label_series, samples=samples, **given), json
+        sortal.check_rules(text, corpus.fields, corpus.label_series, top=top, **given), json
     )
 
 

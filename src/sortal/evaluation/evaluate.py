@@ -29,16 +29,20 @@ def evaluate(
     *,
     ids: Any = None,
     training: Any = None,
-    k: int | Iterable[int] | None = None,
+    precision_at: int | Iterable[int] | None = None,
     pcut: bool = False,
 ) -> Evaluation:
     """A label that the classifier never learned counts as a miss, and the report lists it.
 
-    `training` is the texts that it learned from, to be searched for these. `k` is one or more
-    depths for precision at k. With `pcut`, each label of a multi-label model goes to its prior's
-    share of these very texts.
+    `training` is the texts that it learned from, to be searched for these. `precision_at` is one or
+    more numbers of likeliest labels to measure. With `pcut`, each label of a multi-label model goes
+    to its prior's share of these very texts.
     """
-    model, threads, depths = classifier.model, thread_option(classifier.threads), checked_depths(k)
+    model, threads, depths = (
+        classifier.model,
+        thread_option(classifier.threads),
+        checked_depths(precision_at),
+    )
     if is_dask(texts) or classifier.cluster is not None:
         from sortal.classifier.streaming.chunks import text_origins
         from sortal.evaluation.in_parts import evaluate_in_parts
@@ -67,7 +71,7 @@ def evaluate_files(
     data: StrPath,
     *,
     training: Any = None,
-    k: int | Iterable[int] | None = None,
+    precision_at: int | Iterable[int] | None = None,
     pcut: bool = False,
     **reading: Any,
 ) -> Evaluation:
@@ -83,11 +87,15 @@ def evaluate_files(
 
         _refuse_in_parts(training, pcut)
         origins = partial(shard_origins, reader=reader)
-        return evaluate_in_parts(classifier, classifier.cluster, origins, reader, checked_depths(k))
+        return evaluate_in_parts(
+            classifier, classifier.cluster, origins, reader, checked_depths(precision_at)
+        )
     corpus = read_whole(reader)
     warn(*corpus.notes)
     texts, labels, ids = corpus.fields, corpus.label_series, corpus.id_series
-    return evaluate(classifier, texts, labels, ids=ids, training=training, k=k, pcut=pcut)
+    return evaluate(
+        classifier, texts, labels, ids=ids, training=training, precision_at=precision_at, pcut=pcut
+    )
 
 
 def _refuse_in_parts(training: Any, pcut: bool) -> None:

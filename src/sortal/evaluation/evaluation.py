@@ -48,9 +48,9 @@ class Mistake(NamedTuple):
     explanation: "Explanation"  # of a label wrongly given, against one missed; or of the one missed
 
 
-def checked_depths(k: Any) -> tuple[int, ...]:
-    depths = () if k is None else k if isinstance(k, Iterable) else [k]
-    return tuple(sorted({whole_number("k", depth, 1, limits.RANKS) for depth in depths}))
+def checked_depths(given: Any) -> tuple[int, ...]:
+    depths = () if given is None else given if isinstance(given, Iterable) else [given]
+    return tuple(sorted({whole_number("precision_at", depth, 1, limits.RANKS) for depth in depths}))
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +76,9 @@ class Evaluation(Report):
             answered.answers.labels.width,
         )
         if depths and depths[-1] > known:
-            raise OptionError(f"k is {depths[-1]}, and there are only {plural(known, 'label')}.")
+            raise OptionError(
+                f"precision_at is {depths[-1]}, and there are only {plural(known, 'label')}."
+            )
         depths = depths or tuple(depth for depth in _DEPTHS if depth < max(known, 2))
         return cls(
             **vars(report),
@@ -153,7 +155,7 @@ class Evaluation(Report):
         without = None if seen.all() else self.outcomes.micro_f1(~seen)
         return {"documents": int(seen.sum()), "micro_f1_without": without}
 
-    def mistakes(self, count: int = 20) -> list[Mistake]:
+    def mistakes(self, top: int = 20) -> list[Mistake]:
         """The most confident first."""
         from sortal.classifier.explaining import explain
 
@@ -164,7 +166,7 @@ class Evaluation(Report):
         missed = np.where(self._true & ~given & self.multilabel, usual - odds, -np.inf)
         faults = np.where(given & ~self._true, odds, missed)
         rows = np.flatnonzero(np.isfinite(worst := faults.max(axis=1)))
-        rows = rows[np.argsort(-worst[rows], kind="stable")][: whole_number("count", count, 0)]
+        rows = rows[np.argsort(-worst[rows], kind="stable")][: whole_number("top", top, 0)]
         ids = self.subjects.ids()
 
         def mistake(row: int) -> Mistake:

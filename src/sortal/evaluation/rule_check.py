@@ -88,11 +88,11 @@ def check_rules(
     *,
     ids: Any = None,
     unlearned: Collection[str] = (),
-    samples: int = 2,
+    top: int = 2,
     threads: int | None = None,
 ) -> RuleCheck:
-    """`rules` is a file, or their text. Each lists up to `samples` of its mistakes."""
-    data, samples = labelled(texts, labels, ids=ids), whole_number("samples", samples, 0)
+    """`rules` is a file, or their text. Each lists up to `top` of its mistakes."""
+    data, top = labelled(texts, labels, ids=ids), whole_number("top", top, 0)
     fields = tuple(field for field in data.documents.fields if field not in unlearned)
     intake = Intake(fields, NO_INTAKE | {"rules": rule_text(rules)})
     book, matcher, documents = intake.book, intake.matcher, intake.complete(data.documents)
@@ -135,7 +135,7 @@ def check_rules(
         [
             mistake(number, row)
             for number, firing in enumerate(firings)
-            for row in firing.rows[~firing.right][:samples].tolist()
+            for row in firing.rows[~firing.right][:top].tolist()
         ],
     )
 
