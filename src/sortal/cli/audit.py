@@ -7,7 +7,7 @@ from typer import Context, Option
 
 from sortal.base.errors import OptionError, naming
 from sortal.base.wording import plural
-from sortal.cli import indexing, learning, options
+from sortal.cli import learning, options, outputs, parsing
 from sortal.cli.terminal import note, print_displays, print_json
 
 _SHOWN = 10
@@ -41,12 +41,12 @@ def audit(
     import sortal
     from sortal.corpus.writing import Format, write_table
 
-    format = options.output_format(format, output, _FORMATS)
+    format = outputs.output_format(format, output, _FORMATS)
     if json and format and not output:
         raise OptionError("Give either --json or --format, not both.")
     if output:
-        options.check_output(output, data)
-    given = indexing.given_to(sortal.Classifier(), context)
+        outputs.check_output(output, data)
+    given = parsing.given_to(sortal.Classifier(), context)
     corpus = options.read_labelled(data, context, group=group)
     with naming(data):
         found = sortal.audit(
@@ -58,7 +58,7 @@ def audit(
             **given,
         )
     if format:
-        with options.destination(output) as file:
+        with outputs.destination(output) as file:
             write_table([found.to_frame()], file, cast(Format, format))
     if not corpus.id_column:
         note("With no id column, an id counts the documents from 0.")

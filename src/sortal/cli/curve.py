@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from sortal.base.errors import OptionError
-from sortal.cli import experiments, learning, options
+from sortal.cli import experiments, learning, options, outputs
 from sortal.cli.terminal import note, print_result
 
 
@@ -42,7 +42,7 @@ def curve(
         raise OptionError(f"--shares must be such as 0.1,0.3, not {shares!r}.") from None
     if output:
         check_picture(output)
-        options.check_output(output, data)
+        outputs.check_output(output, data)
     result = experiments.experiment(
         sortal.curve, context, data, "Learning curve on", methods=methods, shares=steps
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from sortal.base.wording import plural, printable
-from sortal.cli import options, reports
+from sortal.cli import options, outputs, reports
 from sortal.cli.terminal import note, print_displays, print_json
 
 
@@ -40,7 +40,7 @@ def evaluate(
     """
     import sortal
 
-    options.check_report(report, model, Path(data), training)
+    outputs.check_report(report, model, Path(data), training)
     classifier = options.load_model(model, context)
     seen = options.read_unlabelled(training, context, classifier).fields if training else None
     evaluation = sortal.evaluate_files(

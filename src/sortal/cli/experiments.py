@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Context, Option
 
 from sortal.base.errors import naming
-from sortal.cli import indexing, learning, options
+from sortal.cli import learning, options, outputs, parsing
 from sortal.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def experiment(
 
     given = context.params
     report, test_path = (given[name] and Path(given[name]) for name in ("report", "test"))
-    options.check_report(report, data, test_path)
-    shared = indexing.given_to(Classifier(), context)
+    outputs.check_report(report, data, test_path)
+    shared = parsing.given_to(Classifier(), context)
     like = options.schema_for(label_map=shared.get("label_map"))
     corpus = options.read_labelled(
         data, context, like=like, group=given["group"], row_weight=given["row_weight"]

@@ -1,21 +1,21 @@
 """Arguments and options that several commands take, so that each has one name and one help."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import wraps
 from inspect import Signature, signature
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TextIO
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
 from sortal.base import limits
 from sortal.base.errors import InputError, ModelFileError, OptionError
-from sortal.base.files import atomic_write, locked
+from sortal.base.files import locked
+from sortal.cli import outputs
 from sortal.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -72,15 +72,16 @@ EncoderPlace = Annotated[
     str | None,
     Option(metavar="[FOLDER]", help="Download the model's encoder, or take it from this folder."),
 ]
-_FORMATS = ("jsonl", "csv", "tsv", "xlsx", "parquet", "table")
-_ENDINGS = {f".{name}": name for name in _FORMATS[:-1]} | {".ndjson": "jsonl", ".txt": "table"}
 PredictionsPath = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here, in the format of its ending."),
 ]
 PredictionsFormat = Annotated[
     str | None,
-    Option(metavar="NAME", help=f"{', '.join(_FORMATS)}.  [default: jsonl; table on a terminal]"),
+    Option(
+        metavar="NAME",
+        help=f"{', '.join(outputs.PREDICTION_FORMATS)}.  [default: jsonl; table on a terminal]",
+    ),
 ]
 
 Command = Callable[..., None]
@@ -233,7 +234,7 @@ def changed_model(path: Path, context: Context, *inputs: Path | None) -> Iterato
     """Load, let the caller change, and save, while any other such process waits."""
     output = Path(context.params["output"] or path)
     check_model_exists(path)
-    check_model_output(output, *(each and Path(each) for each in inputs))
+    outputs.check_model_output(output, *(each and Path(each) for each in inputs))
     with locked(output):
         classifier = load_model(path, context)
         yield classifier
@@ -249,68 +250,3 @@ def with_bare_values(arguments: list[str]) -> list[str]:
 
     pairs = pairwise([*arguments, "-"])
     return [f"{own}={BARE}" if is_bare(own, after) else own for own, after in pairs]
-
-
-def destination(output: Path | str | None) -> AbstractContextManager[BinaryIO]:
-    return atomic_write(output) if output else nullcontext(sys.stdout.buffer)
-
-
-def status_of(stream: TextIO) -> os.stat_result | None:
-    try:
-        return os.fstat(stream.fileno())
-    except (OSError, AttributeError):  # closed, or not a real file
-        return None
-
-
-def output_format(chosen: str | None, output: Path | None, endings: dict[str, str]) -> str | None:
-    from sortal.base.options import one_of
-
-    if chosen:
-        one_of("--format", chosen, dict.fromkeys(endings.values()))
-        if chosen in ("xlsx", "parquet") and not output:
-            raise OptionError(f"--format {chosen} needs a file. Name one with -o.")
-        return chosen
-    if output and output.suffix.lower() not in endings:
-        raise OptionError(f"-o {output} ends in none of {', '.join(endings)}. Add --format.")
-    return endings[output.suffix.lower()] if output else None
-
-
-def predictions_format(chosen: str | None, output: Path | None) -> str:
-    return output_format(chosen, output, _ENDINGS) or ("table" if sys.stdout.isatty() else "jsonl")
-
-
-def check_model_output(output: Path, *inputs: Path | None) -> None:
-    from sortal.corpus.formats import READERS
-
-    check_output(output, *inputs)
-    if output.exists() and output.suffix.lower() in READERS:
-        raise OptionError(f"-o {output} would put a model in place of a data file. Name another.")
-
-
-def check_report(report: Path | None, *inputs: Path | None) -> None:
-    if report:
-        from sortal.evaluation.report import check_page
-
-        check_page(report)
-        check_output(report, *inputs, option="--report")
-
-
-def check_output(output: Path, *inputs: Path | None, option: str = "-o") -> None:
-    """Refuse before any work is done."""
-    if output.is_dir():
-        raise OptionError(f"{option} {output} is a folder. Name a file.")
-    if not output.parent.is_dir():
-        raise OptionError(f"{option} {output}: there is no folder {output.parent}.")
-    if not output.exists() and not os.access(output.parent, os.W_OK):
-        raise OptionError(f"{option} {output}: the folder {output.parent} is read-only.")
-    if (
-        output.is_file()
-        and (status := status_of(sys.stdin))
-        and os.path.samestat(status, output.stat())
-    ):
-        raise OptionError(f"{option} {output} would overwrite an input. Name another file.")
-    for path in inputs:
-        if path and path.exists() and output.is_file():
-            inside = path.is_dir() and output.resolve().is_relative_to(path.resolve())
-            if output.samefile(path) or (inside and output.suffix != ".sortal"):
-                raise OptionError(f"{option} {output} would overwrite an input. Name another file.")

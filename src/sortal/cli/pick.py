@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from sortal.base.wording import plural
-from sortal.cli import options
+from sortal.cli import options, outputs
 from sortal.cli.terminal import note, print_json
 
 
@@ -30,15 +30,15 @@ def pick(
     from sortal.classifier.predictions import Batch, Layout
     from sortal.cli.predictions import print_predictions
 
-    format = options.predictions_format(format, output)
+    format = outputs.predictions_format(format, output)
     if output:
-        options.check_output(output, model, data)
+        outputs.check_output(output, model, data)
     classifier = options.load_model(model, context)
     corpus = options.read_unlabelled(data, context, classifier)
     rows = classifier.pick(corpus.fields, top)
     picked = Batch(corpus.id_series[rows].to_list(), corpus.fields[rows], corpus.frame[rows])
     if output or not json:
-        with options.destination(output) as file:
+        with outputs.destination(output) as file:
             print_predictions(classifier, [picked], file, Layout(format, top=3))
     if json:
         results = zip(picked.ids, classifier.categorize_all(picked.texts), strict=True)

@@ -68,7 +68,7 @@ def policy(
     """
     from sortal.base.options import one_of
     from sortal.classifier.classifier import Classifier
-    from sortal.cli.indexing import given_to
+    from sortal.cli.parsing import given_to
 
     given = {k: v for k, v in given_to(Classifier(), context).items() if k in _EDITABLE}
     names = [
@@ -121,7 +121,7 @@ def relabel(
     Example:
       sortal relabel tickets.sortal --rename cards=payments --rename fees=payments
     """
-    from sortal.cli.indexing import label_pairs
+    from sortal.cli.parsing import label_pairs
     from sortal.corpus.label_map_file import new_name, read_label_map
 
     changes = read_label_map(label_map, encoding) if label_map else {}

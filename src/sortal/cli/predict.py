@@ -15,7 +15,7 @@ from sortal.base import progress
 from sortal.base.errors import OptionError
 from sortal.base.files import local_path
 from sortal.base.wording import plural
-from sortal.cli import options
+from sortal.cli import options, outputs
 from sortal.cli.terminal import note, standard_bytes, standard_input
 
 if TYPE_CHECKING:
@@ -85,15 +85,15 @@ def predict(
         format = format or ("jsonl" if explain else usual)
     else:
         format = format or ("jsonl" if (explain or cluster) and not output else None)
-        format = options.predictions_format(format, Path(output) if output else None)
+        format = outputs.predictions_format(format, Path(output) if output else None)
         if output and (target := local_path(output)):
-            options.check_output(target, model, local_path(data) if data else None)
+            outputs.check_output(target, model, local_path(data) if data else None)
     if explain and format != "jsonl":
         raise OptionError("--explain needs JSON lines. Use --format jsonl, or -o FILE.jsonl.")
     if cluster and format == "table":
         raise OptionError("--cluster cannot write the format table. Choose another --format.")
     layout = Layout(format, list(keep or ()), unsure, top, explain)
-    opened = partial(options.destination, output)
+    opened = partial(outputs.destination, output)
     # On a terminal, results are their own sign of progress. A pipe may end there too, or close
     # before the bar is wiped.
     is_quiet = not (output or cluster or _is_file(sys.stdout))
@@ -114,7 +114,7 @@ def predict(
 
 
 def _is_file(stream: TextIO) -> bool:
-    status = options.status_of(stream)
+    status = outputs.status_of(stream)
     return bool(status and stat.S_ISREG(status.st_mode))
 
 

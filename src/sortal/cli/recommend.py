@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 from sortal.base.errors import InputError
 from sortal.base.wording import shortened
-from sortal.cli import options
+from sortal.cli import options, outputs
 from sortal.cli.reader import Top, Topic, reading_list, with_list
 from sortal.cli.terminal import note, print_json, print_table
 
@@ -125,11 +125,11 @@ def export(
 
     own = reading_list(context)
     if output:
-        options.check_output(output, own.path)
+        outputs.check_output(output, own.path)
     rated = own.ratings(topic)
     rows = [
         (user, item.address, rating) for item, rating in rated if rating and is_url(item.address)
     ]
     schema = {"user": pl.String, "item": pl.String, "rating": pl.Int64}
-    with options.destination(output) as file:
+    with outputs.destination(output) as file:
         write_table([pl.DataFrame(rows, schema, orient="row")], file, "csv")

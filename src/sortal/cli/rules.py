@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 from sortal.base.errors import OptionError
 from sortal.base.files import atomic_write
-from sortal.cli import options
+from sortal.cli import options, outputs
 from sortal.cli.terminal import note, print_result
 
 HELP = """Check rules that you wrote, and get help writing them.
@@ -81,7 +81,7 @@ def suggest(
     import sortal
 
     if output:
-        options.check_output(output, data, model, rules)
+        outputs.check_output(output, data, model, rules)
         if output.is_file() and not rules and output.stat().st_size:
             raise OptionError(f"-o {output} would put a draft in place of a file. Name another.")
     text = options.read_rules(rules, context) if rules else None

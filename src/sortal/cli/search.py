@@ -11,7 +11,7 @@ from typer import Argument, Context, Option
 
 from sortal.base.errors import ModelFileError, OptionError
 from sortal.base.wording import plural, printable, shortened
-from sortal.cli import indexing, options
+from sortal.cli import indexing, options, outputs
 from sortal.cli.terminal import bold, note, print_json
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def index(
     """
     from sortal.search.index import SearchIndex
 
-    options.check_output(output)
+    outputs.check_output(output)
     made = SearchIndex(stem=stem, stop_words=stop_words, threads=threads)
     if output.exists() and output.stat().st_size:
         try:

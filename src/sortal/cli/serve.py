@@ -8,7 +8,7 @@ from typer import Context, Option
 
 from sortal.base.errors import OptionError
 from sortal.base.extras import require_extra
-from sortal.cli import options
+from sortal.cli import options, outputs
 from sortal.cli.terminal import note
 
 
@@ -65,7 +65,7 @@ def serve(
     if not data:
         options.check_model_exists(model)
     elif not model.exists():
-        options.check_model_output(model, data)
+        outputs.check_model_output(model, data)
     database = database or model.with_name(f"{model.name}.sqlite")
     if any(path and path.resolve() == database.resolve() for path in (model, data, validation)):
         raise OptionError(f"--database {database} would overwrite an input. Name another file.")

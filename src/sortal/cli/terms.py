@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from sortal.cli import indexing, options
+from sortal.cli import indexing, options, parsing
 from sortal.cli.terminal import print_json, print_table
 
 
@@ -38,7 +38,7 @@ def terms(
     from sortal.evaluation.terms import rank_terms
     from sortal.index.vectorizer import Vectorizer
 
-    given = indexing.given_to(Vectorizer(), context)
+    given = parsing.given_to(Vectorizer(), context)
     corpus = options.read_labelled(data, context)
     ranked = rank_terms(
         corpus.fields,

@@ -10,7 +10,7 @@ from typer import Context, Option
 from sortal.base.errors import OptionError, naming
 from sortal.base.files import local_path
 from sortal.base.wording import plural, printable
-from sortal.cli import indexing, learning, options, policy, reports
+from sortal.cli import learning, options, outputs, parsing, policy, reports
 from sortal.cli.terminal import print_json
 from sortal.corpus.names import LABEL, is_called
 from sortal.corpus.schema import Schema
@@ -84,7 +84,7 @@ def train(
     from sortal.classifier.recipe import checked_options
 
     started, rules = perf_counter(), context.params["rules"] and Path(context.params["rules"])
-    given = indexing.given_to(Classifier(), context)
+    given = parsing.given_to(Classifier(), context)
     earlier = options.load_model(like, context) if like else None
     classifier = _like(earlier, given, context) if earlier else Classifier(**given)
     checked_options(classifier.get_params(), has_validation=bool(validation))
@@ -99,7 +99,7 @@ def train(
         )
     output = output or _default_output(Path(source))
     label_map = context.params["label_map"] and Path(context.params["label_map"])
-    options.check_model_output(output, local_path(source), validation, rules, label_map)
+    outputs.check_model_output(output, local_path(source), validation, rules, label_map)
     if data:
         read, said = _fit(classifier, earlier, data, validation, context)
     elif describe:
