@@ -15,6 +15,15 @@ def test_train_says_what_it_read_and_what_to_expect(run, tickets_path):
     assert len(sortal.load("tickets.sortal").classes_) == 7
 
 
+def test_training_renames_and_ignores_labels(run, tickets_path, tickets, write):
+    write("map.txt", "billing -> money\n")
+    changes = "--label-map", "map.txt", "--rename", "returns=delivery", "--ignore", "cancellation"
+    labels = run("train", tickets_path, "-o", "m", "--no-tune", *changes, "--json").json["labels"]
+    assert set(labels) == {*tickets.labels, "money"} - {"billing", "returns", "cancellation"}
+    again = run("train", tickets_path, "-o", "n", "--like", "m", "--ignore", "delivery", "--json")
+    assert set(again.json["labels"]) == set(labels) - {"delivery"}
+
+
 def test_options_mean_the_same_as_in_python(run, tickets_path, tickets):
     options = "--method multinomial-nb --no-tune --ngrams 1-2 --alpha 0.1 --no-lowercase --min-df 2"
     summary = run("train", tickets_path, "-o", "m", *options.split(), "--json").json

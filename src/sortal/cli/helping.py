@@ -14,7 +14,7 @@ _GROUPS = {
         "min_confidence fallback label_thresholds label_precision never implies thresholds "
         "optimize class_weight"
     ),
-    "Labels and rules": "label_map rules rules_as describe like",
+    "Labels and rules": "label_map rename ignore rules rules_as describe like",
     "Private data": "mask mask_numbers strip_quotes",
     "Terms and weights": (
         "ngrams char_ngrams word_share min_df tf idf normalize lowercase punctuation stop_words "

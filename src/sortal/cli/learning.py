@@ -26,6 +26,8 @@ def learning(
         ),
     ] = None,
     label_map: options.LabelMapPath = None,
+    rename: options.Rename = None,
+    ignore: options.Ignore = None,
     mask: Annotated[
         list[str] | None,
         Option(metavar="[REGEX]", help="Keep mail addresses, and these matches, out of the model."),

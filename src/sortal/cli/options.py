@@ -33,6 +33,10 @@ UnlabelledPath = Annotated[Path, Argument(metavar="DATA", help="Documents withou
 LabelMapPath = Annotated[
     Path | None, Option(metavar="FILE", help="Rename, merge and ignore labels as this file says.")
 ]
+Rename = Annotated[
+    list[str] | None, Option(metavar="OLD=NEW", help="Rename a label, or merge it into another.")
+]
+Ignore = Annotated[list[str] | None, Option(metavar="LABEL", help="Drop a label.")]
 Text = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="The column of text. Repeat it for several.")
 ]

@@ -13,6 +13,8 @@ from sortal.cli.options import BARE, encoding_of, read_rules
 if TYPE_CHECKING:
     from sortal.base.options import Estimator
 
+_LABEL_MAP = ("label_map", "rename", "ignore")
+
 
 def given_to(estimator: "Estimator", context: Context) -> dict[str, Any]:
     """Those of an estimator's options that the command line set."""
@@ -22,16 +24,22 @@ def given_to(estimator: "Estimator", context: Context) -> dict[str, Any]:
     }
     if "rules" in given:
         given["rules"] = read_rules(Path(given["rules"]), context)
-    if "label_map" in given:
-        from sortal.corpus.label_map_file import read_label_map
-
-        given["label_map"] = read_label_map(
-            Path(given["label_map"]), encoding_of(Path(given["label_map"]), context)
-        )
+    if any(context.params.get(name) for name in _LABEL_MAP):
+        given["label_map"] = label_map(context)
     return given
 
 
-def label_pairs(option: str, values: Iterable[str]) -> list[tuple[str, str]]:
+def label_map(context: Context) -> dict[Any, Any]:
+    """That of the file, with --rename and --ignore on top."""
+    from sortal.corpus.label_map_file import new_name, read_label_map
+
+    file, renamed, ignored = (context.params[name] for name in _LABEL_MAP)
+    read = read_label_map(Path(file), encoding_of(Path(file), context)) if file else {}
+    read |= {old: new_name(new) for old, new in _label_pairs("--rename", renamed or ())}
+    return read | dict.fromkeys(ignored or ())
+
+
+def _label_pairs(option: str, values: Iterable[str]) -> list[tuple[str, str]]:
     pairs = [(left.strip(), right.strip()) for left, _, right in (v.partition("=") for v in values)]
     if not all(map(all, pairs)):
         raise OptionError(f"{option} takes two labels with = between them, such as wheat=grain.")
@@ -44,7 +52,7 @@ def _parsed(name: str, value: Any) -> Any:
     if name == "mask":
         return [pattern for pattern in value if pattern != BARE] or True
     if name == "implies":
-        pairs = label_pairs("--implies", value)
+        pairs = _label_pairs("--implies", value)
         return {label: [b for a, b in pairs if a == label] for label, _ in pairs}
     if name in ("label_thresholds", "label_precision"):
         return _weights(name, ",".join(value))

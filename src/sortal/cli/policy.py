@@ -7,7 +7,7 @@ from typer import Context, Option
 
 from sortal.base.errors import OptionError
 from sortal.base.wording import percent, plural, printable
-from sortal.cli import options, reports
+from sortal.cli import options, parsing, reports
 from sortal.cli.terminal import print_json
 
 if TYPE_CHECKING:
@@ -68,9 +68,8 @@ def policy(
     """
     from sortal.base.options import one_of
     from sortal.classifier.classifier import Classifier
-    from sortal.cli.parsing import given_to
 
-    given = {k: v for k, v in given_to(Classifier(), context).items() if k in _EDITABLE}
+    given = {k: v for k, v in parsing.given_to(Classifier(), context).items() if k in _EDITABLE}
     names = [
         one_of("--clear", n.lstrip("-").replace("-", "_"), [*_EDITABLE, "all"]) for n in clear or ()
     ]
@@ -108,11 +107,8 @@ def relabel(
     context: Context,
     model: options.ModelPath,
     label_map: options.LabelMapPath = None,
-    rename: Annotated[
-        list[str] | None,
-        Option(metavar="OLD=NEW", help="Rename a label, or merge it into another."),
-    ] = None,
-    ignore: Annotated[list[str] | None, Option(metavar="LABEL", help="Drop a label.")] = None,
+    rename: options.Rename = None,
+    ignore: options.Ignore = None,
     encoding: options.Encoding = None,
 ) -> None:
     """Rename, merge or ignore labels, without training again.
@@ -121,13 +117,7 @@ def relabel(
     Example:
       sortal relabel tickets.sortal --rename cards=payments --rename fees=payments
     """
-    from sortal.cli.parsing import label_pairs
-    from sortal.corpus.label_map_file import new_name, read_label_map
-
-    changes = read_label_map(label_map, encoding) if label_map else {}
-    changes |= {old: new_name(new) for old, new in label_pairs("--rename", rename or [])}
-    changes |= dict.fromkeys(ignore or ())
-    if not changes:
+    if not (changes := parsing.label_map(context)):
         raise OptionError("Give --label-map FILE, --rename OLD=NEW or --ignore LABEL.")
     with options.changed_model(model, context, label_map) as classifier:
         classifier.relabel(changes)

@@ -137,8 +137,9 @@ def _default_output(source: Path) -> Path:
 def _like(earlier: "Classifier", given: dict[str, Any], context: Context) -> "Classifier":
     """Options that have a default count as changes only if they were typed."""
     sources = {name: context.get_parameter_source(name) for name in given}
-    typed = {k: v for k, v in given.items() if getattr(sources[k], "name", "") != "DEFAULT"}
-    return earlier.like(**typed)
+    defaults = {name for name, own in sources.items() if getattr(own, "name", "") == "DEFAULT"}
+    defaults.discard("label_map")  # which --rename and --ignore give too
+    return earlier.like(**{k: v for k, v in given.items() if k not in defaults})
 
 
 def _fit(
