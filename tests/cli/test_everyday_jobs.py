@@ -151,3 +151,11 @@ def test_an_option_is_given_in_the_same_way_to_every_command():
 def test_common_options_come_first(run):
     options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", run("train", "--help").out, re.MULTILINE)
     assert options[:5] == ["--output", "--text", "--label", "--precision", "--embed"]
+
+
+def test_an_error_names_options_as_typed_and_files_as_they_are(run, desk, write):
+    assert "--min-confidence " in run("predict", desk, "--min-confidence", 7, stdin=b"a").err
+    for name in ("new_rows.csv", "label_map.csv", "my_rows"):
+        write(name, "Description\nMy parcel\n")
+        refusal = run("predict", desk, name, "-o", name, "--format", "csv").err
+        assert f"-o {name} would overwrite" in refusal

@@ -91,11 +91,8 @@ def _run(arguments: list[str]) -> int:
                 options.with_bare_values(arguments), prog_name="sortal", standalone_mode=False
             )
         sys.stdout.flush()
-    except OptionError as error:  # Python's names of options, as they are typed here
-        option = r"(?<![-'/\w])[a-z]+(_[a-z]+)+(?![-'/.\w]\w)"
-        terminal.note(
-            f"Error: {re.sub(option, lambda name: '--' + name[0].replace('_', '-'), str(error))}"
-        )
+    except OptionError as error:
+        terminal.note(f"Error: {_as_typed(str(error))}")
         return 2
     except (SortalError, OSError) as error:
         terminal.note(f"Error: {error}")
@@ -112,6 +109,20 @@ def _run(arguments: list[str]) -> int:
     finally:
         logger.removeHandler(notes)
     return int(status or 0)
+
+
+def _as_typed(message: str) -> str:
+    """With Python's names of options as they are typed here. A file's name stays as it is."""
+
+    def flags(command: Any) -> set[str]:
+        own = {flag for parameter in command.params for flag in parameter.opts}
+        return own.union(*map(flags, getattr(command, "commands", {}).values()))
+
+    def typed(name: re.Match[str]) -> str:
+        flag = f"--{name[0].replace('_', '-')}"
+        return flag if flag in flags(typer.main.get_command(application())) else name[0]
+
+    return re.sub(r"(?<![-'/.\w])[a-z]+(_[a-z]+)+(?![-'/\w]|\.\w)", typed, message)
 
 
 def main() -> None:
