@@ -147,3 +147,10 @@ def test_a_missing_extra_is_one_line_before_any_work(run, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     (line,) = run("compare", "absent.csv", "--report", "r.html").err.splitlines()
     assert "pip install '.[report]'" in line
+
+
+def test_an_audit_never_replaces_its_label_map(run, write, tickets_path):
+    label_map = write("map.csv", written := "old,new\nbilling,money\n")
+    done = run("audit", tickets_path, "--no-tune", "--label-map", "map.csv", "-o", "map.csv")
+    assert "would overwrite an input" in done.err
+    assert label_map.read_text() == written

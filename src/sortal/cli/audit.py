@@ -45,7 +45,8 @@ def audit(
     if json and format and not output:
         raise OptionError("Give either --json or --format, not both.")
     if output:
-        outputs.check_output(output, data)
+        label_map = context.params["label_map"]
+        outputs.check_output(output, data, label_map and Path(label_map))
     given = parsing.given_to(sortal.Classifier(), context)
     corpus = options.read_labelled(data, context, group=group)
     with naming(data):
