@@ -17,7 +17,7 @@ from sortal.classifier.labelled import Labelled, labelled
 from sortal.classifier.model import Model
 from sortal.classifier.policies import with_policy
 from sortal.corpus.documents import Documents
-from sortal.corpus.labels import Label, listing, matches_of
+from sortal.corpus.labels import Label, listing, matches_of, number_of
 from sortal.decide.decider import Decisions
 from sortal.index.terms import Terms
 from sortal.rules import parse
@@ -136,8 +136,7 @@ class Counsel:
 
     def advice(self, for_label: Label, document: Any, base: Model | None, top: int) -> Advice:
         names = self._data.labels.names
-        if (place := matches_of([for_label], names)[0]) is None:
-            raise InputError(f"There is no label {for_label!r}. The labels are {listing(names)}.")
+        place = number_of(for_label, names)
         label, wanted, draft = names[place], self._truth[:, place], None
         row = None if document is None else self._row(document)
         conclusion, aimed_at = self._aim(place, row)
