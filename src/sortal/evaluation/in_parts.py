@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sortal.base import progress
-from sortal.base.errors import warn
+from sortal.base.errors import InputError, warn
 from sortal.base.options import thread_option
 from sortal.base.sparse import Rows
 from sortal.classifier.assessment import Answered, answered
@@ -36,6 +36,8 @@ def evaluate_in_parts(
         chunks = Chunks(crew, origins(crew))
         legend = Legend.of(chunks.total, reader, model.routing.label_map)
         warn(*chunks.total.notes)
+        if not legend.usable_cells.any():
+            raise InputError("The label map ignores the labels of all the documents.")
         met = legend.labels.take(np.flatnonzero(legend.usable_cells))
         cells = Labelled(as_documents([]), met, np.empty(0), list)
         _, names = cells.truth_for(model.routing.labels, model.decider.multilabel)
