@@ -77,6 +77,14 @@ def test_the_commands_agree_with_one_machine(client, shards, tmp_path):
     assert json.loads(run("info", "m", "--json"))["documents"] == 2400
 
 
+def test_the_unsure_of_all_workers_are_counted(run, client, shards):
+    Classifier(tune=False).fit_files(shards).save("m")
+    command = "predict", "m", "shards", "-o", "out.csv", "--min-confidence", 0.6
+    said = run(*command, "--cluster", client.scheduler.address).err
+    assert 0 < (unsure := pl.read_csv("out.csv")["unsure"].count()) < 2400
+    assert f"Wrote 2,400 predictions to out.csv, {unsure:,} unsure." in said
+
+
 def test_a_workers_complaint_reaches_the_user(client, shards):
     (shards / "z.parquet").write_text("damaged")
     with pytest.raises(InputError, match=r"z\.parquet is not a Parquet file"):
