@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+import polars as pl
 import pytest
 
 import sortal
@@ -19,3 +20,21 @@ def evaluate_files(request, monkeypatch, small_batches):
 def test_nothing_but_ignored_labels_is_refused(evaluate_files, write):
     with pytest.raises(sortal.InputError, match="ignores the labels of all"):
         evaluate_files(write("t.csv", "text,label\nred,test\nblue,test\n"))
+
+
+@pytest.mark.parametrize("ids", [None, range(100, 180), [f"t{n}" for n in range(80)]])
+def test_mistakes_keep_their_ids(evaluate_files, tmp_path, ids):
+    texts, labels = (
+        ["red", "red", "blue", "red", ""] * 16,
+        ["warm", "test", "warm", None, "cold"] * 16,
+    )
+    frame = pl.DataFrame({"text": texts, "label": labels} | ({"id": ids} if ids else {}))
+    for number, own in enumerate(frame.iter_slices(40)):
+        own.write_parquet(tmp_path / f"part-{number}.parquet")
+    found = [each.id for each in evaluate_files(tmp_path).mistakes(80)]
+    assert found == list(ids or range(80))[2::5]
+
+
+def test_a_spreadsheets_empty_rows_are_not_counted(evaluate_files, write):
+    data = write("t.csv", "text,label\n" + "red,warm\n,\nblue,warm\n" * 60)
+    assert [each.id for each in evaluate_files(data).mistakes(60)] == list(range(1, 120, 2))

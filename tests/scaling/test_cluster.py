@@ -124,8 +124,10 @@ def test_mistakes_keep_their_ids(client, topics, ids):
 
     assert (expected := named(one, texts, labels, ids=ids))
     assert named(one.alone(1).set_params(cluster=client), texts, labels, ids=ids) == expected
-    if ids:
-        frame = dd.from_pandas(pd.DataFrame({"t": texts, "l": labels, "i": ids}), npartitions=3)
+    frame = dd.from_pandas(pd.DataFrame({"t": texts, "l": labels, "i": ids}), npartitions=3)
+    if not ids:
+        assert named(one, frame["t"], frame["l"], ids=None) == expected
+    else:
         assert named(one, frame["t"], frame["l"], ids=frame["i"]) == expected
         with pytest.raises(InputError, match="columns of the same frame"):
             named(one, frame["t"], frame["l"], ids=ids)

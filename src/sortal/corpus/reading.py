@@ -65,7 +65,7 @@ def read_whole(
     columns = reader.columns(table := _joined(tables))
     for own in tables:
         reader.columns(own)
-    corpus, table = _with_text(table, columns, reader, first_id=0)
+    corpus, table = _with_text(_without_spacers(table, columns), columns, reader, first_id=0)
     if not len(corpus):
         raise no_text(path)
     if for_label is not None:
@@ -90,24 +90,25 @@ def no_label(path: Path) -> InputError:
     return NoLabelsError(f"{path} has no label in any row. Name its column with --label.")
 
 
-def read_cells(reader: Reader, shard: Shard) -> Iterator[tuple[Corpus, CellForm]]:
+def read_cells(reader: Reader, shard: Shard) -> Iterator[tuple[Corpus, CellForm, int]]:
     """Labelled documents in batches. What a label cell means depends on all, so it stays as it is.
 
-    Without a column of ids, each shard's documents are numbered from 0.
+    Without a column of ids, each shard's documents are numbered from 0. With each batch comes the
+    next number, which counts the rows without text too.
     """
     position = 0
     for table in reader.tables([shard]):
-        columns = reader.columns(table)
-        corpus, kept = _with_text(table, columns, reader, position)
-        position += table.frame.height
+        rows = _without_spacers(table, columns := reader.columns(table))
+        corpus, kept = _with_text(rows, columns, reader, position)
+        position += rows.frame.height
         corpus.label_series, form = label_cells(kept, columns.labels, reader.path)
-        yield _with_extras(corpus, kept, columns, reader), form
+        yield _with_extras(corpus, kept, columns, reader), form, position
 
 
 def _with_text(
     table: Table, columns: Columns, reader: Reader, first_id: int
 ) -> tuple[Corpus, Table]:
-    corpus = _corpus(table := _without_spacers(table, columns), columns, reader, first_id)
+    corpus = _corpus(table, columns, reader, first_id)
     keep = corpus.fields.select(pl.any_horizontal(pl.all().str.contains(r"\S"))).to_series()
     if keep.all():
         return corpus, table

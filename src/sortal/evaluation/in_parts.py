@@ -1,7 +1,7 @@
 """Evaluation a chunk at a time, here or on a cluster. Only the texts of mistakes are kept."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from sortal.base.options import thread_option
 from sortal.base.sparse import Rows
 from sortal.classifier.assessment import Answered, answered
 from sortal.classifier.classifier import Classifier
-from sortal.classifier.labelled import Labelled
+from sortal.classifier.labelled import Labelled, plain_ids
 from sortal.classifier.model import Model
 from sortal.classifier.streaming.chunks import Chunks, Origin
 from sortal.classifier.streaming.legend import Legend
@@ -42,20 +42,18 @@ def evaluate_in_parts(
         cells = Labelled(as_documents([]), met, np.empty(0), list)
         _, names = cells.truth_for(model.routing.labels, model.decider.multilabel)
         shared = crew.share((model, legend, names, chunks.total.rows, crew.threads))
-        firsts, judged = np.cumsum([0, *chunks.rows]).tolist(), {}
+        judged = {}
         with progress.step("Evaluating", len(chunks.frames)) as advance:
-            tasks = (
-                crew.run(_judged, shared, *own) for own in zip(chunks.frames, firsts, strict=False)
-            )
+            tasks = (crew.run(_judged, shared, frame) for frame in chunks.frames)
             for place, own in crew.results(tasks):
                 judged[place] = own
                 advance(1)
-    truths, answers, texts, ids = zip(
-        *(judged[n] for n in sorted(judged) if judged[n]), strict=True
-    )
+    places = [place for place in sorted(judged) if judged[place]]
+    truths, answers, texts, ids = zip(*(judged[place] for place in places), strict=True)
+    firsts = [chunks.firsts[place] for place in places]
     subjects = Subjects(
         as_documents(pl.concat(texts), model.fields),
-        lambda: [id for own in ids for id in _ids(own, is_json=reader is None)],
+        lambda: _ids(ids, firsts, is_json=reader is None),
         lambda _: model,
         int(model.label_counts.argmax()),
         bool(model.summary.basis),
@@ -66,15 +64,19 @@ def evaluate_in_parts(
     )
 
 
-def _ids(column: pl.Series, is_json: bool) -> list[Any]:
-    return list(map(json.loads, column)) if is_json and column.name == "id" else column.to_list()
+def _ids(columns: Sequence[pl.Series], firsts: list[int], is_json: bool) -> list[Any]:
+    ids: list[Any] = []
+    for column, first in zip(columns, firsts, strict=True):
+        own: Iterable[Any] = map(json.loads, column) if is_json else plain_ids(column)
+        ids += (id + first for id in own) if first else own
+    return ids
 
 
 def _judged(
-    job: tuple[Model, Legend, list[Any], int, int | None], frame: pl.DataFrame, first: int
+    job: tuple[Model, Legend, list[Any], int, int | None], frame: pl.DataFrame
 ) -> tuple[Rows, Answered, pl.DataFrame, pl.Series] | None:
     model, legend, names, among, threads = job
-    frame = legend.usable(frame.with_row_index("place", first))
+    frame = legend.usable(frame)
     if not frame.height:
         return None
     data = legend.labelled(frame)
@@ -87,4 +89,4 @@ def _judged(
         pl.when(wrong).then(pl.col(str(at)) + "").otherwise(pl.lit("")).alias(field)
         for at, field in enumerate(legend.fields)
     )
-    return truth, results, texts, frame["id" if frame["id"].count() else "place"]
+    return truth, results, texts, frame["id"]

@@ -35,6 +35,8 @@ class Contents:
 
     fields: tuple[str, ...] = ()
     rows: int = 0
+    # Where ids are positions, each origin counts from 0, and ends by saying how many rows it had.
+    positions: int = 0
     characters: int = 0
     bytes: int = 0  # as read, with the columns that are not used
     cells: Counter[str] = field(default_factory=Counter)
@@ -52,6 +54,7 @@ class Contents:
         self.form = self.form if other.form == "single" else other.form
         self.rows, self.bytes = self.rows + other.rows, self.bytes + other.bytes
         self.characters += other.characters
+        self.positions += other.positions
         self.cells.update(other.cells)
         self.weights.update(other.weights)
         self.notes += other.notes[: max(_MOST_NOTES - len(self.notes), 0)]
@@ -63,9 +66,10 @@ Origin = tuple[Callable[..., Iterable[Chunk]], Sequence[Held]]  # with its argum
 
 def _chunk(texts: pl.DataFrame, cells: pl.Series, about: Contents, **others: Any) -> Chunk:
     """The fields are numbered, so that their names are free to be anything."""
-    kinds = {"weight": pl.Float64, "group": pl.String, "time": pl.Float64, "id": pl.String}
+    kinds = {"weight": pl.Float64, "group": pl.String, "time": pl.Float64}
     frame = texts.rename({name: str(at) for at, name in enumerate(texts.columns)}).with_columns(
         cells.alias("cell"),
+        pl.lit(None if others["id"] is None else pl.Series(others["id"])).alias("id"),
         *(
             pl.lit(None if others[name] is None else pl.Series(others[name])).cast(kind).alias(name)
             for name, kind in kinds.items()
@@ -84,7 +88,9 @@ def _chunk(texts: pl.DataFrame, cells: pl.Series, about: Contents, **others: Any
 
 
 def of_shard(reader: Reader, shard: Shard) -> Iterator[Chunk]:
-    for corpus, form in read_cells(reader, shard):
+    positions = 0
+    for corpus, form, end in read_cells(reader, shard):
+        positions = 0 if corpus.id_column else end
         assert corpus.label_series is not None
         size = int(corpus.frame.estimated_size())
         yield _chunk(
@@ -94,8 +100,9 @@ def of_shard(reader: Reader, shard: Shard) -> Iterator[Chunk]:
             weight=corpus.weights,
             group=corpus.groups,
             time=corpus.times,
-            id=corpus.id_series if corpus.id_column else None,
+            id=corpus.id_series,
         )
+    yield pl.DataFrame(), Contents(positions=positions)
 
 
 def shard_origins(crew: Crew, reader: Reader) -> list[Origin]:
@@ -141,13 +148,18 @@ def of_partition(date_order: str | None, *columns: Any) -> Iterator[Chunk]:
     if not len(texts):
         return
     times = None if times is None else as_times(times, date_order)
+    end = pl.DataFrame(), Contents(positions=len(texts) if ids is None else 0)
     try:
         data = labelled(texts, labels, weights, times=times)
     except EmptyInputError:
+        yield end
         return
     if groups is not None:  # here data's own ids are the positions of the rows not skipped
         groups = groups.iloc[data.ids()].astype("string").fillna("").tolist()
-    yield from of_labelled(data, groups, None if ids is None else plain_ids(ids.iloc[data.ids()]))
+    yield from of_labelled(
+        data, groups, data.ids() if ids is None else plain_ids(ids.iloc[data.ids()])
+    )
+    yield end
 
 
 def text_origins(
@@ -183,11 +195,13 @@ class Chunks:
         self.crew, self.total = crew, Contents()
         self.frames: list[Held] = []
         self.rows: list[int] = []
+        self.firsts: list[int] = []  # what to add to each frame's ids, where those are positions
         with progress.step("Reading") as advance:
             for frame, contents in self._read(origins):
                 if contents.rows:
                     self.frames.append(frame)
                     self.rows.append(contents.rows)
+                    self.firsts.append(self.total.positions)
                 self.total.add(contents)
                 watch(self.total)
                 advance(contents.rows)
@@ -207,6 +221,6 @@ class Chunks:
 def _as_one(origin: Callable[..., Iterable[Chunk]], *given: Any) -> Chunk:
     frames, total = [], Contents()
     for frame, contents in origin(*given):
-        frames.append(frame)
+        frames += [frame] if contents.rows else []
         total.add(contents)
-    return pl.concat(frames or [pl.DataFrame()]), total
+    return pl.concat(frames or [pl.DataFrame()], how="vertical_relaxed"), total
