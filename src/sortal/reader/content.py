@@ -11,13 +11,16 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from sortal.base import limits
-from sortal.corpus.messages.page import Page, decoded_page, parse_page
+from sortal.corpus.messages.page import Page, decoded_page, parse_page, tree_of
 from sortal.reader.addresses import FetchError, web_address, without_password
 from sortal.reader.fetching import Fetched
 from sortal.reader.store import Entry, digest
 
+DECLARED_WITHIN = 200  # bytes. A charset that is named further on is that of some quoted page
+
 _FEED_LINKS = 'link[rel~="alternate" i][type*="rss" i], link[rel~="alternate" i][type*="atom" i]'
-_FEED_ROOT = re.compile(rb"<(rss|feed|rdf:RDF)\b")
+_FEED_ROOT = re.compile(r"<(rss|feed|rdf:RDF)\b")
+_FEED_SCHEME = re.compile(r"^\s*feed:(?=(//)?)", re.IGNORECASE)
 _REFERENCES = re.compile(rb"(?:&#(?:\d{5,12}|[xX][0-9a-fA-F]{4,12});)+")
 
 
@@ -36,18 +39,19 @@ class Anchor(NamedTuple):
     may_follow: bool
 
 
-def feed_in(body: bytes, address: str, content_type: str = "") -> Feed | None:
+def feed_in(markup: str, address: str) -> Feed | None:
     import feedparser
 
-    headers = {"content-location": address, "content-type": content_type or "application/xml"}
+    # Left to itself, feedparser guesses another encoding for the whole feed at one bad byte.
+    headers = {"content-location": address, "content-type": "application/xml; charset=utf-8"}
     # As a stream, since feedparser would open bytes that spell a file's name.
-    stream = BytesIO(_REFERENCES.sub(_mended, body))
+    stream = BytesIO(_REFERENCES.sub(_mended, markup.lstrip().encode(errors="replace")))
     try:
         parsed = feedparser.parse(
             stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False
         )
     except (ValueError, LookupError, OverflowError, RecursionError, AssertionError) as error:
-        if _FEED_ROOT.search(body[:2000]):
+        if _FEED_ROOT.search(markup[:2000]):
             raise FetchError(f"its feed cannot be read ({error!s:.100})") from None
         return None
     if not parsed.get("version"):
@@ -68,7 +72,8 @@ def _mended(run: re.Match[bytes]) -> bytes:
 
 
 def feed_of(fetched: Fetched) -> Feed | None:
-    return feed_in(fetched.body, fetched.address, fetched.headers.get("content-type", ""))
+    charset = _content_type(fetched).get_content_charset()
+    return feed_in(decoded_page(fetched.body, charset, DECLARED_WITHIN), fetched.address)
 
 
 def _entry(entry: Any, feed: str) -> Entry:
@@ -95,13 +100,16 @@ def _plain(detail: Any) -> str:
     return parse_page(value).body if value and "html" in detail["type"] else value
 
 
-def subscriptions_in(body: bytes) -> list[str]:
-    """The feeds that an OPML file lists."""
-    addresses = []
-    for outline in LexborHTMLParser(decoded_page(body, None)).css("opml outline[xmlurl]"):
-        with suppress(FetchError):
-            addresses.append(str(web_address(outline.attributes["xmlurl"] or "")))
-    return list(dict.fromkeys(addresses))
+def subscriptions_in(markup: str) -> list[str] | None:
+    """The addresses that an OPML file lists, as they are written. None if it is not OPML."""
+    if not (opml := tree_of(markup).css_first("opml")):
+        return None
+    return list(filter(None, (own.attributes["xmlurl"] for own in opml.css("outline[xmlurl]"))))
+
+
+def feed_address(written: str) -> str:
+    """Some programs export `feed://HOST` for http, and `feed:https://HOST`."""
+    return str(web_address(_FEED_SCHEME.sub(lambda found: "http:" if found[1] else "", written)))
 
 
 def page_of(fetched: Fetched) -> Page:
@@ -139,17 +147,21 @@ def feed_named_by(fetched: Fetched) -> str | None:
 def _tree(fetched: Fetched) -> tuple[LexborHTMLParser, str]:
     """With the address that its links are relative to."""
     text, is_markup = _decoded(fetched)
-    tree, base = LexborHTMLParser(text if is_markup else ""), fetched.address
+    tree, base = tree_of(text if is_markup else ""), fetched.address
     with suppress(FetchError):
         if stated := tree.css_first("base[href]"):
             base = str(web_address(stated.attributes["href"] or "", base))
     return tree, base
 
 
-def _decoded(fetched: Fetched) -> tuple[str, bool]:
+def _content_type(fetched: Fetched) -> Message:
     header = Message()
     header["content-type"] = fetched.headers.get("content-type", "text/html")
-    kind = header.get_content_type()
+    return header
+
+
+def _decoded(fetched: Fetched) -> tuple[str, bool]:
+    kind = (header := _content_type(fetched)).get_content_type()
     if not (is_markup := kind.endswith(("html", "xml"))) and not kind.startswith("text/"):
         raise FetchError(f"it is {kind[:40]}, and neither a feed nor a page")
     return decoded_page(fetched.body, header.get_content_charset()), is_markup

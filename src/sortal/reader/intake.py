@@ -4,7 +4,8 @@ import asyncio
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +13,20 @@ from sortal.base.database import StorageError
 from sortal.base.errors import InputError, warn
 from sortal.base.files import StrPath
 from sortal.base.wording import plural
-from sortal.corpus.formats.text_file import ending, read_bytes
+from sortal.corpus.formats.text_file import ending, opened, read_bytes, read_text
+from sortal.corpus.messages.page import declared_codec
 from sortal.corpus.reader import Reader
+from sortal.corpus.table import Source, listed
 from sortal.reader.addresses import TYPED, FetchError, Zone, web_address, without_password
-from sortal.reader.content import feed_in, feed_named_by, feed_of, page_of, subscriptions_in
+from sortal.reader.content import (
+    DECLARED_WITHIN,
+    feed_address,
+    feed_in,
+    feed_named_by,
+    feed_of,
+    page_of,
+    subscriptions_in,
+)
 from sortal.reader.fetching import Fetched, Fetcher, with_fetcher
 from sortal.reader.profile import Taste
 from sortal.reader.store import Entry, Store, Topic, digest, keep_entries, keep_source, keep_topic
@@ -23,6 +34,7 @@ from sortal.reader.watching import relevant_news, remembered
 from sortal.search.sources import origins_of
 
 _XML_ENDINGS = (".opml", ".rss", ".atom", ".xml", ".rdf")
+_XML_ROOT = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|<[?!][^>]*>)*<(?:opml|rss|feed|rdf:RDF)\s")
 
 
 class Change(NamedTuple):
@@ -45,7 +57,12 @@ def fetching(address: str) -> Iterator[None]:
     try:
         yield
     except FetchError as error:
-        raise FetchError(f"Cannot fetch {re.sub('//[^/]*@', '//', address)}: {error}.") from None
+        raise FetchError(f"Cannot fetch {_shown(address)}: {error}.") from None
+
+
+def _shown(address: str) -> str:
+    """Without its password, even if it is too malformed to parse."""
+    return re.sub("(^|//)[^/]*@", r"\1", address)
 
 
 def add_address(store: Store, address: str) -> list[int]:
@@ -67,10 +84,13 @@ def add_address(store: Store, address: str) -> list[int]:
 
 def add_files(store: Store, data: StrPath, **columns: Any) -> list[int]:
     reader = Reader(data, False, **columns)
-    if (path := reader.path.resolve()).is_file() and ending(path) in _XML_ENDINGS:
-        if addresses := subscriptions_in(body := read_bytes(path)):
+    if (path := reader.path.resolve()).is_file() and _is_xml(path):
+        markup = _markup_of(reader.source)
+        if (addresses := subscriptions_in(markup)) == []:
+            raise InputError(f"{data} lists no feed: none of its outlines has an xmlUrl.")
+        if addresses:
             return _subscribe(store, addresses)
-        if not (feed := feed_in(body, path.as_uri())):
+        if not (feed := feed_in(markup, path.as_uri())):
             raise InputError(f"{data} is not RSS, Atom or a list of feeds in OPML.")
         entries = feed.entries_for(str(path))
     else:
@@ -79,8 +99,33 @@ def add_files(store: Store, data: StrPath, **columns: Any) -> list[int]:
         return keep_entries(connection, entries, None, Zone.PUBLIC)
 
 
-def _subscribe(store: Store, addresses: list[str]) -> list[int]:
+def _is_xml(path: Path) -> bool:
+    """A feed that was saved from an address such as /feed has no ending."""
+    with suppress(OSError, EOFError), opened(path) as file:  # which reading it then reports
+        if _XML_ROOT.match(file.read(2000)):
+            return True
+    return ending(path) in _XML_ENDINGS
+
+
+def _markup_of(source: Source) -> str:
+    """--encoding comes first, since an editor leaves the declaration as it was."""
+    try:
+        declared = declared_codec(read_bytes(source.path)[:DECLARED_WITHIN])
+        return read_text(replace(source, encoding=source.encoding or declared))
+    except (OSError, EOFError) as error:
+        raise InputError(f"Cannot read {source.path}: {error}.") from error
+
+
+def _subscribe(store: Store, written: list[str]) -> list[int]:
     """Such a list may be anyone's, so it leads to public addresses only."""
+    addresses, skipped = dict[str, None](), []
+    for own in written:
+        try:
+            addresses[feed_address(own)] = None
+        except FetchError:
+            skipped.append(_shown(own))
+    if skipped:
+        warn(f"Skipped {listed(skipped)}: not an http or https address.")
     known = {row[0] for row in store.rows("select address from sources where topic is null")}
     with store.writing() as connection:
         for address in (new := [own for own in addresses if own not in known]):

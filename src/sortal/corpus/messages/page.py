@@ -37,14 +37,13 @@ def declared_codec(data: bytes) -> str | None:
     if data.startswith(codecs.BOM_UTF8):
         return "utf-8-sig"
     codec = codec_of(found[1].decode()) if (found := _DECLARATION.search(data)) else None
-    return (
-        "utf-8" if codec and codec.startswith("utf-16") else codec
-    )  # or it could not have been read
+    # A declaration that was found as ASCII is not in UTF-16, whatever it says.
+    return "utf-8" if codec and codec.startswith("utf-16") else codec
 
 
-def decoded_page(data: bytes, charset: str | None) -> str:
+def decoded_page(data: bytes, charset: str | None, declared_within: int | None = None) -> str:
     """Of a page from a server, whose `charset` yields only to a byte-order mark."""
-    own = declared_codec(data)
+    own = declared_codec(data[:declared_within])
     stated = None if own in ("utf-16", "utf-8-sig") else codec_of(charset or "ascii")
     return data.decode(stated or own or "utf-8", "replace")
 
@@ -57,8 +56,12 @@ def tags_of(markup: str) -> str:
     return _INLINE_DATA.sub("", "\n".join(tags.values()))
 
 
+def tree_of(markup: str) -> LexborHTMLParser:
+    return LexborHTMLParser(_SELF_CLOSED.sub("", markup))
+
+
 def parse_page(markup: str) -> Page:
-    tree = LexborHTMLParser(_SELF_CLOSED.sub("", markup))
+    tree = tree_of(markup)
     title = tree.css_first("title:not(svg title)")
     heading = " ".join(title.text().split()) if title else ""
     tree.strip_tags(_UNSEEN)
