@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import subprocess
@@ -159,3 +160,10 @@ def test_training_and_predicting_load_neither_search_nor_the_reader(tickets_path
         "assert not [name for name in sys.modules if name.startswith(late)]"
     )
     subprocess.run([sys.executable, "-c", script, tickets_path], cwd=tmp_path, check=True)
+
+
+def test_a_damaged_compressed_note_is_skipped(run, notes, write):
+    write("notes/old.txt.gz", gzip.compress(b"tandem")[:10] + b"\xff" * 20)
+    outcome = run("search", "index", notes, "-o", "index", "--json")
+    assert outcome.json["documents"] == 6
+    assert "Skipped old.txt.gz" in outcome.err

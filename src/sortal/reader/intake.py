@@ -4,7 +4,7 @@ import asyncio
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from sortal.base.database import StorageError
 from sortal.base.errors import InputError, warn
 from sortal.base.files import StrPath
 from sortal.base.wording import plural
-from sortal.corpus.formats.text_file import ending, opened, read_bytes, read_text
+from sortal.corpus.formats.text_file import ending, naming_faults, opened, read_bytes, read_text
 from sortal.corpus.messages.page import declared_codec
 from sortal.corpus.reader import Reader
 from sortal.corpus.table import Source, listed
@@ -101,19 +101,15 @@ def add_files(store: Store, data: StrPath, **columns: Any) -> list[int]:
 
 def _is_xml(path: Path) -> bool:
     """A feed that was saved from an address such as /feed has no ending."""
-    with suppress(OSError, EOFError), opened(path) as file:  # which reading it then reports
-        if _XML_ROOT.match(file.read(2000)):
-            return True
-    return ending(path) in _XML_ENDINGS
+    with naming_faults(path), opened(path) as file:
+        return ending(path) in _XML_ENDINGS or bool(_XML_ROOT.match(file.read(2000)))
 
 
 def _markup_of(source: Source) -> str:
     """--encoding comes first, since an editor leaves the declaration as it was."""
-    try:
+    with naming_faults(source.path):
         declared = declared_codec(read_bytes(source.path)[:DECLARED_WITHIN])
         return read_text(replace(source, encoding=source.encoding or declared))
-    except (OSError, EOFError) as error:
-        raise InputError(f"Cannot read {source.path}: {error}.") from error
 
 
 def _subscribe(store: Store, written: list[str]) -> list[int]:

@@ -20,7 +20,7 @@ from sortal.corpus.formats.document_files import (
     printable_name,
 )
 from sortal.corpus.formats.folder import list_folder
-from sortal.corpus.formats.text_file import FOREIGN, ending
+from sortal.corpus.formats.text_file import FOREIGN, ending, naming_faults
 from sortal.corpus.reader import Reader
 from sortal.corpus.reading import batches_of
 from sortal.corpus.shards import Shard
@@ -79,13 +79,10 @@ def origins_of(reader: Reader, whole_texts: bool = False) -> Iterator[Origin]:
 
 def whole_file(source: Source, name: str = "") -> Contents:
     """A note, a page, a message or the messages of a mailbox."""
-    try:
+    with naming_faults(source.path):
         if (kind := kind_of(source.path)) == Kind.TEXT and ending(source.path) in FOREIGN:
             raise InputError(f"{source.path} is not text, mail or HTML.")
         found = list(documents_in(source, kind))
-    except (OSError, EOFError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {source.path}: {reason}.") from error
     if kind == Kind.TEXT and ending(source.path) in _MARKDOWN:
         heading = _HEADING.match((note := found[0][1])["body"][:2000])
         note["subject"] = heading[1].strip("\"' \r") if heading else ""

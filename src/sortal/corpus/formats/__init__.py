@@ -1,6 +1,5 @@
 """The registry of formats. A format is a function from a source to batches of its rows."""
 
-import zlib
 from collections.abc import Callable, Iterator
 
 from sortal.base.errors import EmptyInputError, InputError, OptionError
@@ -17,7 +16,7 @@ from sortal.corpus.formats.folder import read_folder
 from sortal.corpus.formats.json_records import looks_like_json_lines, read_json
 from sortal.corpus.formats.lines import LABEL_PREFIX, read_lines
 from sortal.corpus.formats.parquet import read_parquet
-from sortal.corpus.formats.text_file import FOREIGN, ending, opening_lines
+from sortal.corpus.formats.text_file import FOREIGN, ending, naming_faults, opening_lines
 from sortal.corpus.formats.workbook import read_workbook
 from sortal.corpus.table import Source, Table
 
@@ -36,7 +35,7 @@ def read_tables(source: Source) -> Iterator[Table]:
     """Yield at least one table, none of them empty."""
     check_reader()
     found = False
-    try:
+    with naming_faults(source.path):
         reader = _reader(source)
         if source.sheet is not None and reader is not read_workbook:
             raise OptionError(f"--sheet is for workbooks, and {source.path} is not one.")
@@ -47,10 +46,6 @@ def read_tables(source: Source) -> Iterator[Table]:
             if table.frame.height:
                 found = True
                 yield table
-    except (OSError, EOFError, zlib.error) as error:
-        path = getattr(error, "filename", None) or source.path
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {path}: {reason}.") from error
     if not found:
         raise EmptyInputError(f"{source.path} is empty: it holds no documents.")
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -94,6 +95,17 @@ def opened(path: Path) -> Iterator[BufferedReader]:
             yield file
     except damage as error:
         raise OSError(0, str(error), path) from error
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    """Of the disk, or of a compressed file that is damaged."""
+    try:
+        yield
+    except (OSError, EOFError, zlib.error) as error:
+        at_fault = getattr(error, "filename", None) or path
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {at_fault}: {reason}.") from error
 
 
 def lines_of(text: str) -> Iterator[str]:
