@@ -1,6 +1,7 @@
 """Feeds, pages and files into the reading list, and again when they have changed."""
 
 import asyncio
+import random
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -29,7 +30,16 @@ from sortal.reader.content import (
 )
 from sortal.reader.fetching import Fetched, Fetcher, with_fetcher
 from sortal.reader.profile import Taste
-from sortal.reader.store import Entry, Store, Topic, digest, keep_entries, keep_source, keep_topic
+from sortal.reader.store import (
+    Entry,
+    Store,
+    Topic,
+    change_source,
+    digest,
+    keep_entries,
+    keep_source,
+    keep_topic,
+)
 from sortal.reader.watching import relevant_news, remembered
 from sortal.search.sources import origins_of
 
@@ -122,7 +132,7 @@ def _subscribe(store: Store, written: list[str]) -> list[int]:
             skipped.append(_shown(own))
     if skipped:
         warn(f"Skipped {listed(skipped)}: not an http or https address.")
-    known = {row[0] for row in store.rows("select address from sources where topic is null")}
+    known = {row["address"] for row in store.sources() if row["topic"] is None}
     with store.writing() as connection:
         for address in (new := [own for own in addresses if own not in known]):
             keep_source(connection, address, None, title="", zone=Zone.PUBLIC)
@@ -149,7 +159,7 @@ def add_watch(store: Store, address: str, topic: Topic, threshold: float) -> Non
         page = page_of(fetched := with_fetcher(lambda fetcher: fetcher.get(address, TYPED)))
     address = str(web_address(address))
     state = {"title": page.title, "zone": fetched.first_zone, "threshold": threshold}
-    if not store.rows("select 1 from sources where address = ? and topic = ?", address, topic.name):
+    if (address, topic.name) not in {(row["address"], row["topic"]) for row in store.sources()}:
         state |= _state(fetched) | {"text": page.body}  # or a change since then would be lost
     with store.writing() as connection:
         keep_topic(connection, topic)
@@ -181,7 +191,8 @@ def update(store: Store, taste_for: Callable[[str], Taste]) -> Update:
 
     async def renew_all(fetcher: Fetcher) -> None:
         # Where a site allows only one request, each of its feeds gets a turn in time.
-        sources = store.rows("select * from sources order by random()")
+        sources = store.sources()
+        random.Random().shuffle(sources)  # which leaves the caller's seeded stream alone
         await asyncio.gather(*(renew(fetcher, source) for source in sources))
 
     with_fetcher(renew_all)
@@ -193,7 +204,7 @@ def _keep_feed(store: Store, source: sqlite3.Row, fetched: Fetched) -> list[int]
     if not (feed := feed_of(fetched)):
         raise FetchError("it is no longer RSS or Atom")
     with store.writing() as connection:
-        if not _change(connection, source, _state(fetched) | {"title": feed.title}):
+        if not change_source(connection, source, title=feed.title, **_state(fetched)):
             return []
         entries = feed.entries_for(source["address"])
         return keep_entries(connection, entries, source["id"], fetched.zone)
@@ -204,7 +215,7 @@ def _keep_page(store: Store, source: sqlite3.Row, fetched: Fetched, taste: Taste
     news = relevant_news(source["text"], text, taste, source["threshold"])
     state = _state(fetched) | {"title": title, "text": remembered(source["text"], text)}
     with store.writing() as connection:
-        if not (_change(connection, source, state) and news):
+        if not (change_source(connection, source, **state) and news):
             return None
         key, title = f"{address} {digest(news.text)}", f"Changed: {title or address}"
         entry = Entry(key, fetched.address, title, news.text)
@@ -214,14 +225,7 @@ def _keep_page(store: Store, source: sqlite3.Row, fetched: Fetched, taste: Taste
 
 def _set_fault(store: Store, source: sqlite3.Row, fault: str | None) -> None:
     with store.writing() as connection:
-        _change(connection, source, {"fault": fault})
-
-
-def _change(connection: sqlite3.Connection, source: sqlite3.Row, state: dict[str, Any]) -> bool:
-    """Unless it was removed while it was being fetched."""
-    same = "select 1 from sources where id = ? and address = ?"
-    is_there = connection.execute(same, (source["id"], source["address"])).fetchone()
-    return bool(is_there and keep_source(connection, source["address"], source["topic"], **state))
+        change_source(connection, source, fault=fault)
 
 
 def _state(fetched: Fetched) -> dict[str, Any]:

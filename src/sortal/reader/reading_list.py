@@ -80,11 +80,16 @@ class ReadingList:
         """The feeds, whose topic is None, and the watched pages."""
         from sortal.reader.addresses import without_password
 
-        query = """select address, title, topic,
-            datetime(checked, 'unixepoch', 'localtime') as checked, fault
-            from sources order by id"""
-        rows = self._store.rows(query)
-        return [{**row, "address": without_password(row["address"])} for row in rows]
+        return [
+            {
+                "address": without_password(row["address"]),
+                "title": row["title"],
+                "topic": row["topic"],
+                "checked": row["checked_locally"],
+                "fault": row["fault"],
+            }
+            for row in self._store.sources()
+        ]
 
     def remove(self, what: str | int) -> None:
         """Delete an item by its number, or stop fetching a feed or a page.
@@ -96,18 +101,14 @@ class ReadingList:
         if isinstance(what, int):
             self._store.delete_item(what)
             return
-        address, rows = (
-            without_password(web_address(what)),
-            self._store.rows("select * from sources"),
-        )
+        address, rows = without_password(web_address(what)), self._store.sources()
         if not (ids := [row["id"] for row in rows if without_password(row["address"]) == address]):
             raise InputError(f"{address} is not a feed or a watched page of this list.")
         self._store.delete_sources(ids)
 
     def delete_topic(self, name: str) -> None:
         """With its ratings and its watched pages."""
-        with self._store.writing() as connection:
-            connection.execute("delete from topics where name = ?", [self._store.topic(name).name])
+        self._store.delete_topic(self._store.topic(name))
 
     def set_topic(
         self, name: str, interest: str | None = None, language: str | None = None
@@ -118,21 +119,11 @@ class ReadingList:
             from sortal.reader.profile import language_terms
 
             language_terms(language := language.lower())
-        topic = Topic(
-            old.name, old.interest if interest is None else interest, language or old.language
-        )
-        with self._store.writing() as connection:
-            connection.execute(
-                """insert into topics values (?, ?, ?) on conflict do update
-                set interest = excluded.interest, language = excluded.language""",
-                topic,
-            )
+        interest = old.interest if interest is None else interest
+        self._store.set_topic(Topic(old.name, interest, language or old.language))
 
     def topics(self) -> list[dict[str, Any]]:
-        query = """select name, interest, language, count(rating) as rated,
-            coalesce(sum(opened), 0) as opened
-            from topics left join marks on topic = name group by name"""
-        return list(map(dict, self._store.rows(query)))
+        return list(map(dict, self._store.topics()))
 
     def rate(self, items: int | Iterable[int], rating: int, topic: str | None = None) -> None:
         """From 1, not at all, to 5, very much; 0 makes them unread. A new topic is started."""

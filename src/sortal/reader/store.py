@@ -73,6 +73,33 @@ class Store(Database):
             raise InputError(f"There is no topic {name!r}" + (f", only {names}." if known else "."))
         return Topic(own)
 
+    def topics(self) -> list[sqlite3.Row]:
+        """With how many items were rated, and how many opened, for each."""
+        return self.rows(
+            """select name, interest, language, count(rating) as rated,
+                coalesce(sum(opened), 0) as opened
+            from topics left join marks on topic = name group by name"""
+        )
+
+    def set_topic(self, topic: Topic) -> None:
+        with self.writing() as connection:
+            connection.execute(
+                """insert into topics values (?, ?, ?) on conflict do update
+                set interest = excluded.interest, language = excluded.language""",
+                topic,
+            )
+
+    def delete_topic(self, topic: Topic) -> None:
+        with self.writing() as connection:
+            connection.execute("delete from topics where name = ?", [topic.name])
+
+    def sources(self) -> list[sqlite3.Row]:
+        """The feeds and the watched pages, in the order in which they were added."""
+        return self.rows(
+            """select *, datetime(checked, 'unixepoch', 'localtime') as checked_locally
+            from sources order by id"""
+        )
+
     def item(self, id: int) -> sqlite3.Row:
         if not 0 < id < 2**63 or not (rows := self.rows("select * from items where id = ?", id)):
             raise InputError(f"There is no item {id}. `sortal reader list` shows their numbers.")
@@ -132,6 +159,13 @@ def keep_source(
     )
     rows = connection.execute(f"update sources set {changes} {same}", values).fetchall()
     return int((rows or connection.execute(insert, values).fetchall())[0][0])
+
+
+def change_source(connection: sqlite3.Connection, source: sqlite3.Row, **state: Any) -> bool:
+    """Unless it was removed while it was being fetched."""
+    same = "select 1 from sources where id = ? and address = ?"
+    is_there = connection.execute(same, (source["id"], source["address"])).fetchone()
+    return bool(is_there and keep_source(connection, source["address"], source["topic"], **state))
 
 
 def keep_entries(
