@@ -167,3 +167,19 @@ def test_a_damaged_compressed_note_is_skipped(run, notes, write):
     outcome = run("search", "index", notes, "-o", "index", "--json")
     assert outcome.json["documents"] == 6
     assert "Skipped old.txt.gz" in outcome.err
+
+
+def test_an_index_is_written_only_if_something_changed(run, notes, tmp_path):
+    path = tmp_path / "index"
+    run("search", "index", notes, "-o", path)
+    first = path.stat()
+    outcome = run("search", "index", notes, "-o", path, "--json")
+    assert outcome.json == {"documents": 6, "added": 0, "changed": 0, "removed": 0}
+    assert (path.stat().st_ino, path.stat().st_mtime_ns) == (first.st_ino, first.st_mtime_ns)
+    os.utime(notes / "bread.txt", (0, 0))  # whose new stamp spares the next run from reading it
+    run("search", "index", notes, "-o", path)
+    assert path.stat().st_ino != first.st_ino
+    index = SearchIndex.load(path)
+    SearchIndex(["another"]).save(path)
+    index.save(path)
+    assert len(SearchIndex.load(path)) == 6

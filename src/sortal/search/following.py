@@ -10,7 +10,8 @@ from sortal.base.errors import InputError
 from sortal.corpus.table import Source
 from sortal.search.hits import Hits
 from sortal.search.index import SearchIndex
-from sortal.search.sources import stamp_of, whole_file
+from sortal.search.index_file import stamp_of
+from sortal.search.sources import whole_file
 
 _CHARACTERS = (600, 200)  # of the file's end, each added to the query, so the latest count twice
 _SECONDS_BETWEEN_LOOKS = 0.2

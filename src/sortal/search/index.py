@@ -20,7 +20,7 @@ from sortal.index.terms import Terms
 from sortal.search.boolean import Query, may_be_boolean, satisfying, understood
 from sortal.search.feedback import refined
 from sortal.search.hits import Answers, Hits
-from sortal.search.index_file import Provenance, load_index, save_index
+from sortal.search.index_file import Provenance, load_index, save_index, stamp_of
 from sortal.search.ranker import RANKINGS, Ranker
 from sortal.search.shelf import Changes, File, Shelf, parts_of
 
@@ -54,13 +54,18 @@ class SearchIndex:
 
     @classmethod
     def load(cls, path: StrPath, threads: int | None = None) -> Self:
-        index = cls(threads=threads)
+        index, file = cls(threads=threads), _as_it_is_now(path)
         index._hold(*load_index(path))
+        index._loaded_from = file
         return index
 
     def save(self, path: StrPath) -> None:
-        """The file holds the documents' text, so a new one is for its owner alone."""
-        save_index(path, self._filled, self._provenance)
+        """The file holds the documents' text, so a new one is for its owner alone.
+
+        The file that it was loaded from is left as it is, unless either has changed since.
+        """
+        if not self._loaded_from or self._loaded_from != _as_it_is_now(path):
+            save_index(path, self._filled, self._provenance)
 
     def __len__(self) -> int:
         return len(self._shelf)
@@ -105,11 +110,14 @@ class SearchIndex:
             files.append(File(name, stamp, len(own)))
         if not rows:
             raise EmptyInputError(f"{data} is empty: it holds no documents.")
-        shelf = old.rearranged(np.array(rows), names, fresh.parts, self._threads)
-        if repeated := [id for id, count in Counter(shelf.ids).items() if count > 1]:
+        if (now := now._replace(files=tuple(files))) == self._provenance:
+            changes = Changes(len(old), 0, 0, 0)
+        else:
+            self._hold(old.rearranged(np.array(rows), names, fresh.parts, self._threads), now)
+            changes = self._shelf.changes_since(old)
+        if repeated := [id for id, count in Counter(self._shelf.ids).items() if count > 1]:
             warn(f"Several documents have the id {repeated[0]!r}. Name another column with --id.")
-        self._hold(shelf, now._replace(files=tuple(files)))
-        return shelf.changes_since(old)
+        return changes
 
     def query(
         self,
@@ -180,6 +188,7 @@ class SearchIndex:
 
     def _hold(self, shelf: Shelf, provenance: Provenance) -> None:
         self._shelf, self._provenance = shelf, provenance
+        self._loaded_from: tuple[Path, str] | None = None
         self._rankers: dict[str, Ranker] = {}
         self._by_id: dict[str, list[int]] = {}
 
@@ -210,6 +219,11 @@ class SearchIndex:
             example = self._shelf.ids[0]
             raise InputError(f"No document has the id {unknown[0]!r}. Ids are such as {example!r}.")
         return {row for own in wanted for row in self._by_id[own]}
+
+
+def _as_it_is_now(path: StrPath) -> tuple[Path, str] | None:
+    file = Path(path).expanduser().absolute()
+    return (file, stamp) if (stamp := stamp_of(file)) else None
 
 
 def _plain_id(value: Any) -> int | str | None:

@@ -2,6 +2,7 @@
 
 import json
 from itertools import accumulate, pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,15 @@ class Provenance(NamedTuple):
         """By each file's name and stamp."""
         bounds = pairwise(accumulate((file.documents for file in self.files), initial=0))
         return {(f.name, f.stamp): range(*own) for f, own in zip(self.files, bounds, strict=True)}
+
+
+def stamp_of(path: Path) -> str:
+    """It changes when the file does, and is empty if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def save_index(path: StrPath, shelf: Shelf, provenance: Provenance) -> None:

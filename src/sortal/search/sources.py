@@ -25,6 +25,7 @@ from sortal.corpus.reader import Reader
 from sortal.corpus.reading import batches_of
 from sortal.corpus.shards import Shard
 from sortal.corpus.table import Source
+from sortal.search.index_file import stamp_of
 from sortal.search.shelf import parts_of
 
 _MARKDOWN = (".md", ".markdown")
@@ -108,11 +109,3 @@ def _rows_in(reader: Reader, shard: Shard) -> Contents:
         contents.names.extend(ids.to_list() if corpus.id_column else [None] * len(corpus))
         contents.parts.extend(parts_of(as_documents(corpus.fields)))
     return contents
-
-
-def stamp_of(path: Path) -> str:
-    try:
-        status = path.stat()
-    except OSError:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
