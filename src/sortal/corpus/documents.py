@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from functools import reduce
 from itertools import chain
 from numbers import Number
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -111,31 +111,32 @@ class Documents:
     @cached_property
     def utf8(self) -> Array:
         """The parts as one buffer, each ended by a NUL. A NUL within a text becomes a space."""
-        buffer = self._joined(replace_nul=False)
+        are_strings = isinstance(self._columns, list) or not len(self)
+        joined = self._joined_strings if are_strings else self._joined_frame
+        buffer = np.frombuffer(joined(replace_nul=False), np.uint8)
         if len(buffer) - np.count_nonzero(buffer) != len(self) * len(self.fields):
-            return self._joined(replace_nul=True)
+            return np.frombuffer(joined(replace_nul=True), np.uint8)
         return buffer
 
-    def _joined(self, replace_nul: bool) -> Array:
-        if isinstance(self._columns, list) or not len(self):
-            parts = self.parts()
-            if replace_nul:
-                parts = [part.replace("\0", " ") for part in parts]
-            if len(parts) > 1 and self.sizes.sum() > _LONG * len(
-                parts
-            ):  # one wide character would widen them all
-                encoded = [part.encode("utf-8", "surrogatepass") for part in parts]
-                return np.frombuffer(b"\0".join([*encoded, b""]), np.uint8)
-            return np.frombuffer("\0".join([*parts, ""]).encode(errors="surrogatepass"), np.uint8)
+    def _joined_strings(self, replace_nul: bool) -> bytes:
+        parts = self.parts()
+        if replace_nul:
+            parts = [part.replace("\0", " ") for part in parts]
+        # Joined as one string, long texts would all be widened by one wide character.
+        if len(parts) > 1 and self.sizes.sum() > _LONG * len(parts):
+            return b"\0".join([*[part.encode("utf-8", "surrogatepass") for part in parts], b""])
+        return "\0".join([*parts, ""]).encode(errors="surrogatepass")
+
+    def _joined_frame(self, replace_nul: bool) -> bytes:
         import polars as pl
 
-        frame = self._columns
+        frame = cast("pl.DataFrame", self._columns)
         if replace_nul:
             frame = frame.select(pl.all().str.replace_all("\0", " ", literal=True))
         if frame.width > 1:
             frame = frame.select(pl.concat_str(pl.all(), separator="\0"))
-        joined = frame.to_series().str.join("\0").cast(pl.Binary).item()
-        return np.frombuffer(joined + b"\0", np.uint8)
+        joined: bytes = frame.to_series().str.join("\0").cast(pl.Binary).item()
+        return joined + b"\0"
 
     def blank(self) -> Array:
         """Which documents hold nothing but white space."""
