@@ -6,9 +6,11 @@ import zipfile
 import fastexcel
 import polars as pl
 import pytest
+import xlsxwriter
 
 from sortal.base.errors import InputError
 from sortal.corpus import writing
+from sortal.corpus.reading import read_batches
 from sortal.corpus.writing import write_table
 
 FORMATS = ["csv", "tsv", "xlsx", "parquet"]
@@ -97,3 +99,32 @@ def test_a_failed_write_raises_its_own_error(format):
 
     with pytest.raises(BrokenPipeError):
         write_table([FRAME], Closed(), format)
+
+
+def test_a_workbooks_cells_keep_their_kinds_in_a_mixed_column(tmp_path):
+    day, time = datetime.datetime(2024, 3, 5, 10, 1), datetime.time(9, 30)
+    columns = {
+        "text": ["a", "b", "c", "d"],
+        "amount": [0.1234567890123, "7", "n/a", 0],
+        "due": [day, "2024-01-02", None, 3],
+        "done": [True, "true", False, "soon"],
+        "count": [True, 2, 3, 4],
+        "at": [time] * 4,
+        "code": ["1", "2", "007", "2024-01-02"],
+    }
+    with xlsxwriter.Workbook(
+        path := tmp_path / "in.xlsx", {"default_date_format": "yyyy-mm-dd"}
+    ) as book:
+        sheet = book.add_worksheet()
+        for place, (name, values) in enumerate(columns.items()):
+            sheet.write_column(0, place, [name, *values])
+    frames = [batch.frame for batch in read_batches(path)]
+
+    def read_as(kind, data):
+        return fastexcel.read_excel(data).load_sheet(0, dtypes=kind).to_polars().rows()
+
+    for kind in ("string", "float", "boolean", "datetime"):
+        assert read_as(kind, written(frames, "xlsx")) == read_as(kind, path)
+    assert [row[1] for row in cells(frames, "csv")] == ["amount", "0.123456789", "7", "n/a", "0"]
+    done = pl.read_parquet(written(frames, "parquet"))["done"]
+    assert done.to_list() == ["true", "true", "false", "soon"]

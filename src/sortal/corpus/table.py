@@ -10,6 +10,15 @@ import polars as pl
 from sortal.corpus.decoding import BATCH_BYTES
 
 MOST_NAMED = 5
+# A workbook's column whose cells differ in kind. Each has its text, and at most one of the others.
+MIXED = pl.Struct(
+    {
+        "as_text": pl.String,
+        "as_number": pl.Float64,
+        "as_date": pl.Datetime("ms"),
+        "as_truth": pl.Boolean,
+    }
+)
 
 
 @dataclass(frozen=True)

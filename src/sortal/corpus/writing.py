@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, Literal, cast, get_args
@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, Literal, cast, get_args
 import polars as pl
 
 from sortal.base.errors import InputError
-from sortal.corpus.table import common_type
+from sortal.corpus.table import MIXED, common_type
 
 Format = Literal["csv", "tsv", "xlsx", "parquet"]
 TABLE_FORMATS: tuple[Format, ...] = get_args(Format)
@@ -24,12 +24,18 @@ _PAGE_BYTES = 128 << 10  # small enough to be reused, where larger ones are aske
 _ROW_GROUP_BYTES, _FEWEST_ROWS, _MOST_ROWS = 16 << 20, 100, 200_000
 _FORMULA = r"^\s*[=+\-@]\s*\S"
 _NUMBER = r"^\s*[+-][.,]?\d[\d.,]*([eE][+-]?\d+)?%?\s*$"
-_MEASURED_ROWS, _WIDEST_COLUMN = 100, 60
+_MEASURED_ROWS, _WIDEST_COLUMN, _ROWS_AT_ONCE = 100, 60, 1000
+_DAY_ZERO = date(1899, 12, 31)  # on which a workbook's times of day are read
 
 
 def write_table(batches: Iterable[pl.DataFrame], file: BinaryIO, format: Format) -> None:
     """Write batches that have the same columns as one table, holding one batch at a time."""
-    _WRITERS[format](batches, file)
+    _WRITERS[format](batches if format == "xlsx" else map(_unmixed, batches), file)
+
+
+def _unmixed(frame: pl.DataFrame) -> pl.DataFrame:
+    mixed = (column for column in frame if column.dtype == MIXED)
+    return frame.with_columns(own.struct.field("as_text").alias(own.name) for own in mixed)
 
 
 def _write_delimited(batches: Iterable[pl.DataFrame], file: BinaryIO, separator: str) -> None:
@@ -50,21 +56,12 @@ def _defused(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.when(runs).then("'" + cell).otherwise(cell).name.keep())
 
 
-def _flat(frame: pl.DataFrame, dates: bool = False) -> pl.DataFrame:
-    """Turn every column that is not numbers, booleans or, if wanted, dates into strings."""
-    return pl.DataFrame(
-        [
-            c
-            if dates
-            and c.dtype
-            in (pl.Date, pl.Datetime(time_zone=None), pl.Datetime("ms"), pl.Datetime("ns"))
-            else _flat_column(c)
-            for c in frame
-        ]
-    )
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(list(map(_flat_column, frame)))
 
 
 def _flat_column(column: pl.Series) -> pl.Series:
+    """As strings, unless it holds numbers or booleans."""
     if column.dtype.is_nested():
         # Polars encodes only structs, so each value is wrapped in one and cut out again.
         wrapped = column.to_frame("v").to_struct(column.name).struct.json_encode()
@@ -151,9 +148,10 @@ def _write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
                 sheet, widths = workbook.add_worksheet(), dict[int, int]()
                 sheet.freeze_panes(1, 0)
                 sheet.set_row(0, None, workbook.add_format({"bold": True}))
+                clock = workbook.add_format({"num_format": "hh:mm:ss"})
                 for row, cells in enumerate(_sheet_rows(batches)):
                     for column, cell in enumerate(cells):
-                        _write_cell(sheet, row, column, cell)
+                        _write_cell(sheet, row, column, cell, clock)
                         if row < _MEASURED_ROWS and cell is not None:
                             widths[column] = max(widths.get(column, 0), len(str(cell)))
                 for column, width in widths.items():
@@ -171,16 +169,28 @@ def _sheet_rows(batches: Iterable[pl.DataFrame]) -> Iterator[Iterable[object]]:
             raise _too_big(f"A sheet holds {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns")
         if number == 0:
             yield batch.columns
-        yield from _flat(batch, dates=True).iter_rows()
+        for piece in batch.iter_slices(_ROWS_AT_ONCE):
+            yield from zip(*map(_cells, piece), strict=True)
 
 
-def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
+def _cells(column: pl.Series) -> list[object]:
+    if column.dtype == MIXED:
+        cells = column.struct.unnest().iter_rows()
+        return [next((own for own in others if own is not None), text) for text, *others in cells]
+    is_plain_time = isinstance(column.dtype, pl.Datetime) and not column.dtype.time_zone
+    return (column if is_plain_time or column.dtype == pl.Date else _flat_column(column)).to_list()
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Any, clock: Any) -> None:
+    """`clock` is the format for a time of day."""
     if cell is None or cell == "" or cell != cell:
         return
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, date) and cell.year >= 1900:
         sheet.write_datetime(row, column, cell)
+    elif isinstance(cell, datetime) and cell.date() == _DAY_ZERO:
+        sheet.write_datetime(row, column, cell.time(), clock)
     elif not isinstance(cell, str | date) and abs(cell) < 10**EXCEL_DIGITS:
         sheet.write_number(row, column, cell)
     elif len((text := str(cell)).encode("utf-16-le")) > 2 * EXCEL_CELL_CHARACTERS:

@@ -1,8 +1,9 @@
 """Excel and OpenDocument workbooks: the sheet that holds the data, with every cell as text."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -10,10 +11,13 @@ import polars as pl
 from sortal.base.errors import InputError
 from sortal.corpus.formats.header import SAMPLE_ROWS, find_header
 from sortal.corpus.names import BODY, LABEL, TITLE, ends_in, fold
-from sortal.corpus.table import Source, Table, listed, numbered
+from sortal.corpus.table import MIXED, Source, Table, listed, numbered
 
 # It warns of every empty column, such as one that is yet to be labelled.
 logging.getLogger("fastexcel").setLevel(logging.ERROR)
+
+# As fastexcel spells the cells that are not text.
+_NUMBER, _DATE, _TRUTH = r"^-?(0|[1-9]\d*)(\.\d+)?$", r"^\d{4}-\d\d-\d\d", "^(true|false)$"
 
 
 def read_workbook(source: Source) -> Iterator[Table]:
@@ -41,20 +45,56 @@ def read_workbook(source: Source) -> Iterator[Table]:
 
 
 def _typed(workbook: Any, sheet: str, table: Table) -> pl.DataFrame:
-    """The table, with each column that holds only numbers, dates or truth values in that type."""
-    below_header = table.places[0] - 1
-    cells = workbook.load_sheet(
-        sheet, header_row=None, skip_rows=below_header, schema_sample_rows=None
-    )
-    texts = workbook.load_sheet(sheet, header_row=None, skip_rows=below_header, dtypes="string")
+    """The table, with its numbers, dates and truth values as such."""
+
+    @cache
+    def read_as(kind: str | None) -> pl.DataFrame:
+        cells: pl.DataFrame = workbook.load_sheet(
+            sheet,
+            header_row=None,
+            skip_rows=table.places[0] - 1,
+            schema_sample_rows=None,
+            dtypes=kind,
+        ).to_polars()
+        return cells
+
     frame = table.frame
-    for typed, text in zip(cells.to_polars(), texts.to_polars(), strict=True):
-        if typed.dtype.is_float() and (typed % 1 == 0).all() and (typed.abs() < 2**53).all():
+    for typed, text in zip(read_as(None), read_as("string"), strict=True):
+        if typed.dtype == pl.String or (typed.dtype.is_numeric() and _has(text, _TRUTH)):
+            typed = _cell_by_cell(text, read_as)
+        elif typed.dtype.is_float() and (typed % 1 == 0).all() and (typed.abs() < 2**53).all():
             typed = typed.cast(pl.Int64)
         same = (c.name for c in frame if c.dtype == pl.String and c.equals(text))
         if typed.dtype not in (pl.String, pl.Null) and (name := next(same, None)):
             frame = frame.with_columns(typed.alias(name))
     return frame
+
+
+def _cell_by_cell(text: pl.Series, read_as: Callable[[str], pl.DataFrame]) -> pl.Series:
+    """A MIXED column, unless every cell is text.
+
+    fastexcel does not give a cell's kind, but only numbers and truth values can be read as truth
+    values, and only numbers and dates as dates. Each reading parses the sheet again.
+    """
+
+    def cells(kind: str, is_needed: bool) -> pl.Expr:
+        return pl.lit(read_as(kind)[text.name]) if is_needed else pl.lit(None)
+
+    truths = cells("boolean", _has(text, f"{_NUMBER}|{_TRUTH}"))
+    is_truth = pl.lit(text).str.contains(_TRUTH)
+    has_numbers = pl.select((truths.is_not_null() & ~is_truth).any()).item()
+    kinds = pl.select(
+        as_text=text,
+        as_number=pl.when(truths.is_not_null() & ~is_truth).then(cells("float", has_numbers)),
+        as_date=pl.when(truths.is_null()).then(cells("datetime", _has(text, _DATE))),
+        as_truth=pl.when(is_truth).then(truths),
+    )
+    is_mixed = any(column.count() for column in kinds.drop("as_text"))
+    return kinds.to_struct().cast(MIXED) if is_mixed else text
+
+
+def _has(text: pl.Series, pattern: str) -> bool:
+    return text.str.contains(pattern).any()
 
 
 def _named(sheet: str, names: list[str], source: Source) -> str:
