@@ -240,3 +240,14 @@ def test_the_commands(run, tickets_path):
     assert after["rules"][0]["excepted"] == 1
     assert after["precision"] > before["precision"]
     assert after["recall"] == before["recall"]
+
+
+@pytest.mark.parametrize("document", [2, 3])
+def test_no_proposed_rule_holds_a_long_number(document):
+    texts = ["refund my order", "parcel is late", "refund 4111111111111111 parcel", "refund parcel"]
+    labels = ["billing", "delivery", "billing", "billing"]
+    labels[document] = "delivery"
+    rules = "billing: refund\notherwise: delivery\n"
+    advice = sortal.suggest_rules(texts, labels, "delivery", document=document, rules=rules)
+    assert "4111" not in advice.fix.rules
+    assert Classifier(rules=advice.fix.rules).fit_rules().predict(texts)[document] == "delivery"

@@ -17,7 +17,8 @@ from sortal.rules.conditions import Condition, Not, joined
 _HALF_TRUST = 0.1
 _CANDIDATES, _LONGEST_DRAFT, _LEAST_GAIN = 300, 10, 0.005
 _BETA = 0.5  # a draft values precision above coverage
-_PRIVATE = re.compile(rf"\d{{{FEWEST_DIGITS}}}")
+# A rule travels in the model file, which holds no long number, however it is grouped.
+_PRIVATE = re.compile(rf"(?:\d ?){{{FEWEST_DIGITS}}}")
 
 
 class Suggestion(NamedTuple):
@@ -76,7 +77,7 @@ class Advisor:
         Of terms that part them equally well, it takes the one that keeps most of the `welcome`
         documents, and then the best evidence for those `wanted`.
         """
-        own, evidence = self._terms_of(row), self._evidence(wanted)[0]
+        own, evidence = self._public(self._terms_of(row)), self._evidence(wanted)[0]
         tests: list[Condition] = []
         while len(own) and (others.any() or not tests):
             left, kept = (self._rows.take(rows).column_counts() for rows in (others, welcome))
@@ -84,30 +85,30 @@ class Advisor:
             is_present = not tests or left[term] < others.sum()
             if not is_present:
                 left[own] = 0
-                if not left[term := np.lexsort((evidence, kept, -left))[0]]:
+                if not len(theirs := self._public(np.flatnonzero(left))):
                     break
+                term = theirs[np.lexsort((evidence[theirs], kept[theirs], -left[theirs]))[0]]
             name, holds = self._names(np.array([term]))[0], self._has(term) == is_present
             tests.append(name if is_present else Not(name))
             others, welcome = others & holds, welcome & holds
         return joined("and", tests) if tests else None
 
     def _evidence(self, wanted: Array) -> tuple[Array, Array]:
-        hits, prior = (
-            self._rows.take(wanted).column_counts(),
-            (wanted.sum() + 1) / (len(wanted) + 2),
-        )
+        hits = self._rows.take(wanted).column_counts()
+        misses, prior = self._postings.lengths - hits, (wanted.sum() + 1) / (len(wanted) + 2)
         doubt = 1 + _HALF_TRUST * wanted.sum()
-        return np.log(
-            (hits / prior + doubt) / ((self._postings.lengths - hits) / (1 - prior) + doubt)
-        ), hits
+        return np.log((hits / prior + doubt) / (misses / (1 - prior) + doubt)), hits
 
     def _ranked(self, evidence: Array, among: Array | None) -> list[tuple[int, str]]:
         """Those that speak for the label, the best first, and the shorter of equals."""
         terms = np.flatnonzero(evidence > 0) if among is None else among[evidence[among] > 0]
         lengths = self._vocabulary.spellings.lengths[terms]
-        terms = terms[np.lexsort((lengths, -evidence[terms]))[:_CANDIDATES]]
-        named = zip(terms.tolist(), self._names(terms), strict=True)
-        return [(term, name) for term, name in named if not _PRIVATE.search(name)]
+        terms = self._public(terms[np.lexsort((lengths, -evidence[terms]))[:_CANDIDATES]])
+        return list(zip(terms.tolist(), self._names(terms), strict=True))
+
+    def _public(self, terms: Array) -> Array:
+        public: Array = terms[[not _PRIVATE.search(name) for name in self._names(terms)]]
+        return public
 
     def _terms_of(self, row: int) -> Array:
         return self._rows.columns[self._rows.starts[row] : self._rows.ends[row]]
