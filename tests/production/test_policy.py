@@ -43,6 +43,22 @@ def test_a_map_as_people_write_it(write, name, content):
     assert read_label_map(write(name, content)) == {"a b": "x", "c": None}
 
 
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"bug": "defect"},
+        {"billing": "billing", "refund": "returns"},
+        {"bug": "defect", "comment": "feedback", "x": "y"},
+        {"spam": None, "bug": "defect", "refund": "returns", "x": "y"},
+    ],
+)
+def test_a_map_without_a_header_keeps_every_row(write, expected):
+    rows = "".join(f"{old},{new or ''}\n" for old, new in expected.items())
+    assert read_label_map(write("m.csv", rows)) == expected
+    with pytest.raises(InputError, match="empty"):
+        read_label_map(write("m.csv", "old,new\n"))
+
+
 def test_chains_circles_and_contradictions(write):
     assert checked_label_map({"a": "c", "b": "c", "c": "c"}) == {"a": "c", "b": "c"}
     assert followed_by({"a": "b"}, {"b": "a"}) == {"b": "a"}

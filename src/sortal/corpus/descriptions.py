@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-import polars as pl
-
-from sortal.base.errors import InputError
+from sortal.base.errors import InputError, warn
 from sortal.base.files import StrPath
-from sortal.corpus.formats import read_tables
+from sortal.corpus.formats import read_listing
 from sortal.corpus.label_cells import as_strings
 from sortal.corpus.names import LABEL, ends_in, fold
 from sortal.corpus.table import Source, listed
@@ -19,7 +17,9 @@ def read_descriptions(
 ) -> dict[str, str]:
     """From a column of names and one of descriptions, or from a name a line."""
     source = Source(Path(path).expanduser(), False, sheet, encoding, (*_NAME, *_DESCRIPTION))
-    frame = pl.concat(table.frame for table in read_tables(source))
+    frame = read_listing(source, lambda name: ends_in(name, source.expected))
+    if frame.columns[0] == "column_1":
+        warn(f"{path} has no column headed label or description, so its first row is a label too.")
     names = [column for column in frame.columns if ends_in(column, _NAME)]
     texts = [column for column in frame.columns if ends_in(column, _DESCRIPTION)]
     if frame.width <= 2:

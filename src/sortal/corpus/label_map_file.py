@@ -4,11 +4,9 @@ import json
 import re
 from pathlib import Path
 
-import polars as pl
-
 from sortal.base.errors import InputError
 from sortal.corpus.decoding import read_short_text
-from sortal.corpus.formats import READERS, read_tables
+from sortal.corpus.formats import READERS, read_listing
 from sortal.corpus.formats.text_file import ending
 from sortal.corpus.label_cells import as_strings
 from sortal.corpus.names import fold
@@ -66,19 +64,13 @@ def _pairs(path: Path, encoding: str | None) -> list[tuple[str, str]]:
                 )
             return [(old, new) for old, new in map(_ARROW.split, lines)]
     source = Source(path, False, None, encoding, _HEADINGS)
-    frame = pl.concat(table.frame for table in read_tables(source))
+    frame = read_listing(source, lambda name: _is_headed(name, _OLD + _NEW))
     olds, news = (
         [name for name in frame.columns if _is_headed(name, side)] for side in (_OLD, _NEW)
     )
     olds = [name for name in olds if name not in news]
-    if frame.width == 2 and not olds and not news:  # so the first row is a label and its new name
-        first = [re.sub(r"^column_[12]$", "", name) for name in frame.columns]
-        return list(
-            zip(
-                *([f, *as_strings(c, " ", path)] for f, c in zip(first, frame, strict=True)),
-                strict=True,
-            )
-        )
+    if frame.width == 2 and not olds and not news:
+        olds, news = frame.columns[:1], frame.columns[1:]
     if len(olds) != 1 or len(news) != 1:
         raise InputError(
             f"{path} has the columns {listed(frame.columns)}. "

@@ -35,6 +35,7 @@ class Source:
     """Column names that the user or a model gave, which help to recognise the header."""
     whole: bool = False
     """Whether all the rows are wanted at once."""
+    may_have_header: bool = True
 
 
 @dataclass(frozen=True)

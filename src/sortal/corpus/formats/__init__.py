@@ -1,6 +1,10 @@
 """The registry of formats. A format is a function from a source to batches of its rows."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import polars as pl
 
 from sortal.base.errors import EmptyInputError, InputError, OptionError
 from sortal.corpus.forks import check_reader
@@ -48,6 +52,23 @@ def read_tables(source: Source) -> Iterator[Table]:
                 yield table
     if not found:
         raise EmptyInputError(f"{source.path} is empty: it holds no documents.")
+
+
+def read_listing(source: Source, is_heading: Callable[[str], bool]) -> pl.DataFrame:
+    """A short table of labels. Any of its rows reads like a header, so it takes a known heading."""
+
+    def whole(source: Source) -> pl.DataFrame:
+        return pl.concat(table.frame for table in read_tables(source))
+
+    frame = None
+    with suppress(EmptyInputError):  # if its only row was taken for the header
+        frame = whole(source)
+    if frame is not None and (frame.width > 2 or any(map(is_heading, frame.columns))):
+        return frame
+    bare = whole(replace(source, may_have_header=False))
+    if frame is None and all(is_heading(str(cell)) for cell in bare.row(-1)):
+        raise EmptyInputError(f"{source.path} is empty: it holds only a header.")
+    return bare
 
 
 def _reader(source: Source) -> Reader:

@@ -104,7 +104,7 @@ def _find_layout(text: str, source: Source) -> _Layout:
 
 def _try(dialect: _Dialect, text: str, source: Source) -> _Layout:
     rows = [cells for cells, _ in islice(dialect.rows(lines_of(text)), SAMPLE_ROWS)]
-    header = find_header(rows, source.expected)
+    header = find_header(rows, source)
     widths = Counter(len(row) for row in rows[max(header.first_data_row - 1, 0) :] if row)
     usual, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
     width = len(header.cells) or usual

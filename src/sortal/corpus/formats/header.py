@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sortal.corpus.names import BODY, ID, LABEL, TITLE, ends_in, fold, is_called
+from sortal.corpus.table import Source
 
 SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 30
@@ -42,12 +43,12 @@ class Header:
         return ()
 
 
-def find_header(rows: Sequence[Row], expected: Sequence[str]) -> Header:
+def find_header(rows: Sequence[Row], source: Source) -> Header:
     """Look past titles and blank rows for a row of names. `rows` are the table's first."""
-    expected = [fold(name) for name in expected]
+    expected = [fold(name) for name in source.expected]
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     widths = sorted(filter(None, filled))
-    if not widths:
+    if not widths or not source.may_have_header:
         return Header(0)
     # A title fills a cell or two, while a header fills most columns.
     full = widths[len(widths) * 3 // 4] // 2 + 1

@@ -105,7 +105,7 @@ def _named(sheet: str, names: list[str], source: Source) -> str:
 
 
 def _table(cells: pl.DataFrame, source: Source) -> Table:
-    header = find_header(cells.head(SAMPLE_ROWS).fill_null("").rows(), source.expected)
+    header = find_header(cells.head(SAMPLE_ROWS).fill_null("").rows(), source)
     frame = cells.slice(header.first_data_row)
     frame.columns = header.names(frame.width)
     margins = [c.name for c in frame if not c.count() and c.name not in header.cells]
