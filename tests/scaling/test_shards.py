@@ -145,3 +145,10 @@ def test_a_shard_may_lack_a_column_that_is_not_used(classifier, tmp_path):
         (tmp_path / f"{name}.csv.md5").write_text("0123")
     classifier.predict_files(tmp_path, output := tmp_path.with_suffix(".parquet"))
     assert pl.read_parquet(output)["note"].to_list() == ["x", None]
+
+
+def test_a_folder_far_above_the_data_gives_no_column(write):
+    for label in ("ham", "spam"):
+        path = write(f"id=7/data/year=2024/label={label}/0/a.csv", "text\nhello\n")
+    corpus = sortal.read(path.absolute().parents[2])
+    assert (corpus.frame.columns, corpus.ids) == (["text", "year", "label"], [0, 1])

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path, PurePath, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -32,17 +33,20 @@ class Shard(NamedTuple):
 
     @property
     def partition(self) -> dict[str, str | None]:
-        """The columns that Spark and Hive move into folders' names, as in label=spam/."""
-        pairs = (part.partition("=") for part in PurePath(self.address).parts[:-1])
+        """The columns that Spark and Hive move into folders' names, as in label=spam/.
+
+        Of the folders above DATA, only an unbroken run of such names is part of the data set.
+        """
+        parts, depth = PurePath(self.address).parts, len(PurePath(self.name).parts) or 1
+        above = list(takewhile(lambda part: "=" in part, reversed(parts[:-depth])))
+        pairs = (part.partition("=") for part in parts[-depth - len(above) : -1])
         return {k: None if v == _NO_VALUE else unquote(v) for k, sign, v in pairs if sign and k}
 
     def from_anywhere(self) -> "Shard":
         """For a worker, which has another working folder."""
-        return (
-            self
-            if is_url(self.address)
-            else self._replace(address=str(Path(self.address).absolute()))
-        )
+        if is_url(self.address):
+            return self
+        return self._replace(address=str(Path(self.address).absolute()))
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
