@@ -155,6 +155,11 @@ def test_from_a_cell_of_the_matrix_to_a_published_rule(page, serve, tickets_path
     expect(page.locator("dialog li").first.locator(".tag")).to_have_text([true, given])
     text = page.locator("dialog li p").first.inner_text()
     page.get_by_role("button", name="Write a rule").first.click()
+    (editor := page.get_by_role("textbox", name="Rules")).fill("legal: lawyer")
+    page.get_by_role("button", name="Use this rule").click()
+    assert editor.input_value() == "legal: lawyer"
+    expect(page.get_by_role("status")).to_contain_text("Save or discard")
+    editor.fill("")
     page.get_by_role("button", name="Use this rule").click()
     expect(page.locator(".effect.wrongly b")).to_have_text("0")
     expect(page.locator(".documents")).to_contain_text(text)
@@ -163,9 +168,7 @@ def test_from_a_cell_of_the_matrix_to_a_published_rule(page, serve, tickets_path
     page.get_by_label("Label", exact=True).select_option("billing")
     page.get_by_role("button", name=re.compile("^payment")).click()
     page.get_by_role("button", name=re.compile("^bank")).click()
-    expect(editor := page.get_by_role("textbox", name="Rules")).to_have_value(
-        "billing: payment or bank"
-    )
+    expect(editor).to_have_value("billing: payment or bank")
     expect(page.locator(".documents li").first).to_contain_text(
         re.compile("(payment|bank).*→billing", re.I)
     )

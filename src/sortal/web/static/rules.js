@@ -56,6 +56,18 @@ export function rulesView() {
     look();
   }
 
+  function startFrom(text) {
+    [words, draft] = [[], ""];
+    setText(text);
+  }
+
+  // A proposal is the saved rules with its own lines, so it would drop any that are not saved.
+  function useProposal() {
+    const typed = editor.value.split("\n").filter((line) => !draft || line !== draft).join("\n").trim();
+    if ([state.rules.trim(), advice.fix.rules.trim()].includes(typed)) startFrom(advice.fix.rules);
+    else toast("Save or discard your changes to the rules first.");
+  }
+
   function renderAdvice() {
     const scrolls = [".words", ".mistakes"].map((own) => [own, element.querySelector(own)?.scrollTop ?? 0]);
     const word = (term) => h("button.word", {
@@ -68,7 +80,7 @@ export function rulesView() {
         subject && h(".proposal", {},
           h("p.small", { dir: "auto" }, subject.text.slice(0, 200), subject.text.length > 200 && "…"),
           advice.fix && [h("code", {}, advice.fix.lines.map((line) => line.trim()).join("\n")),
-            h("button", { "data-key": "fix", onclick: () => (([words, draft] = [[], ""]), setText(advice.fix.rules)) }, "Use this rule")]),
+            h("button", { "data-key": "fix", onclick: useProposal }, "Use this rule")]),
         subject && advice.head && h("p.small.muted", {}, "Or click its words into a rule for ", h("b", {}, advice.head), "."),
         advice.lacks && h("p.muted", {}, advice.lacks),
         advice.terms.length > 0 && h("", {},
@@ -90,7 +102,7 @@ export function rulesView() {
     fill(buttons,
       h(`p.small.${fault ? "warning" : "muted"}`, { role: fault && "alert" }, fault ?? "A rule overrides the model. The first that holds wins."),
       h(".row", {},
-        h("button", { disabled: !isEdited(), onclick: () => (([words, draft] = [[], ""]), setText(state.rules)) }, "Discard"),
+        h("button", { disabled: !isEdited(), onclick: () => startFrom(state.rules) }, "Discard"),
         h("button.primary", { disabled: !isEdited() || Boolean(fault), "data-key": "save", onclick: save }, "Save")));
     if (!preview || preview.unknown) {
       return fill(effects, empty(preview ? "No preview" : "Nothing to preview", preview?.unknown ?? "Click words or type a rule, and the documents that it would change appear here."));
@@ -109,8 +121,7 @@ export function rulesView() {
     await ask("rules", { text: editor.value });
     await refresh();
     toast("Saved. The next candidate has these rules.");
-    [words, draft] = [[], ""];
-    setText(state.rules);
+    startFrom(state.rules);
   }
 
   function update(before) {
