@@ -1,15 +1,12 @@
 """The workbench's state: the documents, the decisions, and the candidate that follows them."""
 
-from dataclasses import replace
 from pathlib import Path
 from threading import Event, RLock
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sortal.base.errors import InputError, SortalError, warn
-from sortal.base.files import locked
-from sortal.base.wording import plural
 from sortal.classifier.classifier import Classifier
 from sortal.classifier.intake import rule_text
 from sortal.classifier.learning import can_learn
@@ -19,7 +16,6 @@ from sortal.corpus.corpus import Corpus
 from sortal.corpus.label_map import renamed
 from sortal.corpus.labels import Label
 from sortal.corpus.names import UNSEEN, fold
-from sortal.evaluation.installing import install
 from sortal.evaluation.promotion import Promotion
 from sortal.rules import parse
 from sortal.web.exchange import Refusal
@@ -28,18 +24,11 @@ from sortal.web.workbench import teaching
 from sortal.web.workbench.apart import Apart
 from sortal.web.workbench.journal import Journal
 from sortal.web.workbench.pool import Labelling, Pool, checked_labels, respelled
-from sortal.web.workbench.review import Review
+from sortal.web.workbench.review import Review, Version
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _MOST_POINTS = 200
 _DROPPED_SHARE = 0.02  # of a model's documents, which a file may lack and still be its own
-
-
-class Publication(NamedTuple):
-    published: bool
-    check: Promotion | None
-    unchecked: str | None  # what the check cannot vouch for
-    previous: str | None  # the rollback copy
 
 
 class Workbench:
@@ -59,7 +48,7 @@ class Workbench:
         self.wanted = Event()  # nothing is trained until somebody opens the page
         self._standing: set[int] = set()
         self._changes = 0
-        self._tried: tuple[int, str | None] | None = None
+        self._tried: Version | None = None
         self._lock, self._apart = RLock(), Apart()
         self._roll_calls: dict[tuple[str, int], RollCall] = {}
         self._kept_base: Classifier | None = None
@@ -70,8 +59,8 @@ class Workbench:
         return self.served.current.classifier if self.served.current else None
 
     @property
-    def version(self) -> tuple[int, str | None]:
-        return self._changes, self.classifier.model_id if self.classifier else None
+    def version(self) -> Version:
+        return Version(self._changes, self.classifier.model_id if self.classifier else None)
 
     @property
     def is_training(self) -> bool:
@@ -131,17 +120,14 @@ class Workbench:
     def last_decision(self) -> int | None:
         """Of those made in the page."""
         with self._lock:
-            return max(
-                (n for n in self._standing if self.pool.decided[n][1].source != "feedback"),
-                default=None,
-            )
+            own = (n for n in self._standing if self.pool.decided[n][1].source != "feedback")
+            return max(own, default=None)
 
     def catch_up(self) -> None:
         """Take in the journal's new decisions."""
         with self._lock:
-            for decision, stands in self._journal.decisions(
-                after=max(self.pool.decided, default=0)
-            ):
+            latest = max(self.pool.decided, default=0)
+            for decision, stands in self._journal.decisions(after=latest):
                 self.pool.add(decision)
                 self._standing |= {decision.id} if stands else set()
                 self._changes += 1
@@ -189,12 +175,9 @@ class Workbench:
 
     def checked_rules(self, text: str) -> str | None:
         book = parse(rule_text(text + "\n"))
-        if odd := [
-            n for n in book.fields if fold(n) not in map(fold, (*self.pool.fields, *UNSEEN))
-        ]:
-            raise InputError(
-                f"There is no field {odd[0]!r}, only {', '.join(map(repr, self.pool.fields))}."
-            )
+        fields = self.pool.fields
+        if odd := [name for name in book.fields if fold(name) not in map(fold, fields + UNSEEN)]:
+            raise InputError(f"There is no field {odd[0]!r}, only {', '.join(map(repr, fields))}.")
         return book.source if book.rules else None
 
     def allow_several_labels(self) -> None:
@@ -262,15 +245,20 @@ class Workbench:
 
     def _base(self, served: Classifier, labels: list[Labelling], others: int) -> teaching.Base:
         """The model as it was before Publish, since it cannot unlearn what is undone later."""
-        if (
-            wanted := self._journal.note(f"base of {served.model_id}")
-        ) and self._base_path.exists():
+        wanted = self._journal.note(f"base of {served.model_id}")
+        if wanted and self._base_path.exists():
             if not self._kept_base or self._kept_base.model_id != wanted:
                 self._kept_base = self.served.loaded(self._base_path)
             known, its_others = self._known(self._kept_base, labels)
             if self._kept_base.model_id == wanted and its_others >= others:
                 return teaching.Base(self._kept_base, known)
         return teaching.Base(served, self._known(served, labels)[0])
+
+    def keep_base(self, base: Classifier, candidate: str) -> None:
+        """For `_base` to find, once that candidate is served."""
+        path = self.served.path
+        save_model(base.model, self._base_path, path if path.exists() else None)
+        self._journal.keep(f"base of {candidate}", base.model_id)
 
     @property
     def _base_path(self) -> Path:
@@ -294,44 +282,7 @@ class Workbench:
         }
         return [changed[own] for own in labels]
 
-    def publish(self, candidate: str, force: bool) -> Publication:
-        review, path = self.review, self.served.path
-        if not review or not review.classifier or review.classifier.model_id != candidate:
-            raise Refusal(409, "A newer candidate has come. Look at it, and publish again.")
-        with locked(path):
-            self.served.refresh()
-            if self.version[1] != review.version[1]:
-                raise Refusal(409, "The served model has changed. Wait for the next candidate.")
-            found, unchecked = self._checked(review.job, review.classifier)
-            if not force and (unchecked or (found and found.regressions)):
-                return Publication(False, found, unchecked, None)
-            if base := review.job.base:
-                save_model(base.classifier.model, self._base_path, path if path.exists() else None)
-                self._journal.keep(f"base of {candidate}", base.classifier.model_id)
-            if path.exists() and not self.served.fault:
-                previous = install(review.classifier, path).name
-                found = found and replace(found, promoted=True, previous=previous)
-            else:  # a damaged file is not worth the place of the last good copy
-                review.classifier.save(path)
-                previous = None
-        self.served.refresh()
-        return Publication(True, found, unchecked, previous)
-
-    def _checked(
-        self, job: teaching.Job, candidate: Classifier
-    ) -> tuple[Promotion | None, str | None]:
-        """The candidate against the served model, and what that cannot vouch for."""
-        found, unchecked = None, None
-        if job.served:
-            corpus = self._validation
-            validation = corpus and (corpus.fields, corpus.label_series)
-            try:
-                found = self._apart.call(teaching.check, job, candidate, validation)
-            except SortalError as error:
-                unchecked = str(error)
-        if job.lost:
-            unchecked = (
-                f"The served model knows {plural(job.lost, 'document')} that the workbench lacks, "
-                f"and cannot learn more. The candidate is without them. {unchecked or ''}"
-            ).strip()
-        return found, unchecked
+    def check(self, job: teaching.Job, candidate: Classifier) -> Promotion:
+        corpus = self._validation
+        validation = corpus and (corpus.fields, corpus.label_series)
+        return self._apart.call(teaching.check, job, candidate, validation)

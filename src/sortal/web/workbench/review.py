@@ -1,6 +1,6 @@
 """One candidate, with its answer on every document: its quality, and what a rule would change."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,10 +21,18 @@ from sortal.web.workbench.pool import is_alike
 from sortal.web.workbench.teaching import Candidate, Job
 
 _FEWEST_TO_MEASURE = 10
+_EFFECTS = {1: "rightly", -1: "wrongly", 0: "otherwise"}  # by the sign of the mistakes saved
+
+
+class Version(NamedTuple):
+    """What a candidate follows from."""
+
+    changes: int  # to the decisions and the rules
+    model_id: str | None  # of the served model
 
 
 class Review:
-    def __init__(self, job: Job, candidate: Candidate, version: Any) -> None:
+    def __init__(self, job: Job, candidate: Candidate, version: Version) -> None:
         self.job, self.candidate, self.version = job, candidate, version
         self.classifier = candidate.classifier
         self.model = self.classifier.model if self.classifier else None
@@ -57,7 +65,7 @@ class Review:
             return [()] * len(self.job.documents)
         if model.decider.multilabel:
             return list(map(tuple, decisions.label_lists(model.names)))
-        return list(zip(model.names[decisions.best].tolist(), strict=False))
+        return [(label,) for label in model.names[decisions.best].tolist()]
 
     @cached_property
     def own(self) -> list[tuple[Label, ...]]:
@@ -67,9 +75,8 @@ class Review:
     def report(self) -> Report | None:
         if not self.model or not self.answers or len(self.judged) < _FEWEST_TO_MEASURE:
             return None
-        truth, names = as_labels([self.job.labels[row] for row in self.judged]).numbered_as(
-            self.model.routing.labels
-        )
+        labels = as_labels([self.job.labels[row] for row in self.judged])
+        truth, names = labels.numbered_as(self.model.routing.labels)
         answers = self.model.decider.answers(Decisions(*(own[self.judged] for own in self.answers)))
         multilabel = self.model.decider.multilabel
         return measure(
@@ -105,29 +112,18 @@ class Review:
     def with_rules(self, rules: str | None) -> Model | None:
         if self.model and not self.model.is_rules_alone:
             return with_policy(self.model, {"rules": rules}, None, 1)
-        fields = [field for field in self.job.documents.fields if field not in self.job.unlearned]
-        return Classifier(rules=rules).fit_rules(fields).model if rules else None
+        return Classifier(rules=rules).fit_rules(self.job.learned).model if rules else None
 
     def changes(self, rules: str | None) -> dict[str, list[tuple[int, tuple[Label, ...]]]]:
         """The documents that other rules would change, with their new labels, by the effect."""
         model = self.with_rules(rules)
         after = self.given(model) if model else [()] * len(self.own)
-        found: dict[str, list[Any]] = {
-            "rightly": [],
-            "wrongly": [],
-            "otherwise": [],
-            "unlabelled": [],
-        }
+        found: dict[str, list[Any]] = {kind: [] for kind in (*_EFFECTS.values(), "unlabelled")}
         for row, (old, new) in enumerate(zip(self.own, after, strict=True)):
             if set(old) != set(new):
                 true = self.job.labels[row]
                 gain = len(set(old) ^ set(true or ())) - len(set(new) ^ set(true or ()))
-                kind = (
-                    "unlabelled"
-                    if true is None
-                    else ("otherwise", "rightly", "wrongly")[np.sign(gain)]
-                )
-                found[kind].append((row, new))
+                found["unlabelled" if true is None else _EFFECTS[np.sign(gain)]].append((row, new))
         return found
 
     def advice(self, label: Label, row: int | None) -> Advice:
@@ -148,8 +144,7 @@ class Review:
             def decisions(self, model: Model, places: slice) -> list[Decisions]:
                 return [review.decided_by(model, rows[places])]
 
-        learned = tuple(field for field in job.documents.fields if field not in job.unlearned)
-        intake = self.model.intake if self.model else Intake(learned, NO_INTAKE)
+        intake = self.model.intake if self.model else Intake(job.learned, NO_INTAKE)
         documents, labels = job.data(rows)
         data = labelled(intake.complete(documents), labels, fields=intake.fields, ids=rows.tolist())
         return HeldOutCounsel(data, intake, 1)

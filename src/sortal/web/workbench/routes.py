@@ -20,7 +20,7 @@ from sortal.corpus.writing import TABLE_FORMATS, write_table
 from sortal.web.exchange import Body, Refusal, body_pieces, parsed, whole_body
 from sortal.web.guard import UPLOAD_PATH
 from sortal.web.schemas import Label, Strict
-from sortal.web.workbench import views
+from sortal.web.workbench import publishing, views
 from sortal.web.workbench.bench import Workbench
 from sortal.web.workbench.review import Review
 
@@ -180,7 +180,7 @@ def workbench_routes(bench: Workbench) -> APIRouter:
 
     @router.post("/workbench/publish")
     def publish(given: Annotated[_Publication, _body(_Publication)]) -> Response:
-        found = (outcome := bench.publish(given.candidate, given.force)).check
+        found = (outcome := publishing.publish(bench, given.candidate, given.force)).check
         check = found and found.to_dict() | {"moved": [each["change"] for each in found.moved]}
         return _json(outcome._asdict() | {"check": check})
 

@@ -52,6 +52,10 @@ class Job:
     threads: int | None
 
     @property
+    def learned(self) -> tuple[str, ...]:
+        return tuple(field for field in self.documents.fields if field not in self.unlearned)
+
+    @property
     def labelled_rows(self) -> Array:
         return _rows_of(self.labels)
 
@@ -115,12 +119,8 @@ def build(job: Job) -> Candidate:
     classifier = _first_possible(job)
     unlabelled = np.setdiff1d(np.flatnonzero(job.open), job.labelled_rows)
     doubts = np.random.default_rng(0).uniform(0.99, 1, len(unlabelled))
-    margins, unsure, judged, suspects = (
-        np.empty((count, len(classifier.model.labels) if classifier else 0)),
-        np.zeros(count, int),
-        np.zeros(count, bool),
-        [],
-    )
+    margins = np.empty((count, len(classifier.model.labels) if classifier else 0))
+    unsure, judged, suspects = np.zeros(count, int), np.zeros(count, bool), list[int]()
     if classifier and count:
         model = classifier.model
         if count * len(model.labels) > limits.WORKBENCH_SCORES:
@@ -159,8 +159,7 @@ def _first_possible(job: Job) -> Classifier | None:
     if job.served and not job.served.model.is_rules_alone:
         return _with_rules(job.served, job.rules)
     if job.rules:
-        fields = [field for field in job.documents.fields if field not in job.unlearned]
-        return Classifier(rules=job.rules).fit_rules(fields)
+        return Classifier(rules=job.rules).fit_rules(job.learned)
     return None
 
 
