@@ -156,14 +156,14 @@ class _Finder:
 
     def missed(self, rule_fields: list[str]) -> list[str]:
         """A note that these are blank, or an error if another column might be one of them."""
-        if rule_fields and self.free:
+        if not rule_fields:
+            return []
+        if self.free:
             raise self._error(
                 f"has no column {listed(rule_fields)}, which the rules test",
                 "Rename the column, or add a blank one.",
             )
-        return [f"{self.path} has no {listed(rule_fields)} for the rules to test."] * bool(
-            rule_fields
-        )
+        return [f"{self.path} has no {listed(rule_fields)} for the rules to test."]
 
     def filled(self, name: str | None) -> list[str]:
         """The free column of that name, if there is one and it is not blank."""

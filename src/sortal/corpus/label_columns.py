@@ -57,11 +57,9 @@ def _could_be_labels(column: pl.Series) -> bool:
         return True
     if values.dtype.is_nested() or values.dtype.is_temporal() or values.dtype == pl.Binary:
         return False
-    distinct = values.unique().cast(pl.String)
-    repeats = len(distinct) <= _MOST_DISTINCT * len(values)
-    return repeats and values.cast(pl.String).str.contains(_DATE_OR_TIME).sum() < _DATES * len(
-        values
-    )
+    if values.n_unique() > _MOST_DISTINCT * len(values):
+        return False
+    return values.cast(pl.String).str.contains(_DATE_OR_TIME).sum() < _DATES * len(values)
 
 
 def _share_known(column: pl.Series, labels: set[str]) -> float:

@@ -28,23 +28,14 @@ def as_times(
 ) -> Array:
     """NaN for a blank. `order` is that of day, month and year, where the dates leave it open."""
     orders = ORDERS if order is None else [one_of("date_order", order.lower(), ORDERS)]
-    if getattr(getattr(values, "dtype", None), "kind", "") == "M" and isinstance(
-        values, np.ndarray
-    ):
+    if isinstance(values, np.ndarray) and values.dtype.kind == "M":
         values = values.astype("datetime64[us]")
     cells = [_cell(value) for value in to_list(values)]
     texts = list(dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
     if all(map(_NUMBER.fullmatch, texts)):
-        if (
-            texts
-            and all(len(t) == 8 and t.isdecimal() for t in texts)
-            and any(t[:2] not in ("19", "20") for t in texts)
-        ):
-            return as_times(
-                [c if c != c else f"{str(c)[:2]}-{str(c)[2:4]}-{str(c)[4:]}" for c in cells],
-                order,
-                name,
-            )
+        if _have_the_year_last(texts):
+            dashed = [c if c != c else f"{str(c)[:2]}-{str(c)[2:4]}-{str(c)[4:]}" for c in cells]
+            return as_times(dashed, order, name)
         return np.array(cells, float)
     readings = {each: np.array([_seconds(text, each) for text in texts]) for each in orders}
     faults = {each: int(np.isnan(seconds).sum()) for each, seconds in readings.items()}
@@ -65,6 +56,12 @@ def as_times(
         )
     known = dict(zip(texts, seconds.tolist(), strict=True))
     return np.array([known.get(cell, cell) for cell in cells], float)  # type: ignore[arg-type]
+
+
+def _have_the_year_last(numbers: list[str]) -> bool:
+    """As 31032024 has. 20240331 sorts as the number that it is."""
+    are_dates = all(len(own) == 8 and own.isdecimal() for own in numbers)
+    return are_dates and any(own[:2] not in ("19", "20") for own in numbers)
 
 
 def _cell(value: Any) -> float | str:

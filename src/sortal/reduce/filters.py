@@ -86,10 +86,8 @@ def scores_by_label(name: str, presence: Presence) -> Iterator[Array]:
         return FILTERS[name](a, with_term - a, size - a, (documents - size - with_term + a).clip(0))
 
     for both, size in zip(by_label(), sizes, strict=True):
-        own, met = (
-            scores(0 * each_frequency, each_frequency, size)[frequencies],
-            np.flatnonzero(both),
-        )
+        own = scores(0 * each_frequency, each_frequency, size)[frequencies]
+        met = np.flatnonzero(both)
         own[met] = scores(both[met].astype(float), frequencies[met], size)
         yield own
 

@@ -101,9 +101,9 @@ class RuleBook:
         """Those that the rules name or need."""
         named = {fold(use.field): use.field for use in self.uses if use.field is not None}
         measures = {use.test.name for use in self.uses if isinstance(use.test, Measure)}
-        return tuple(
-            (named | {"markup": "markup"} if "text_to_image" in measures else named).values()
-        )
+        if "text_to_image" in measures:
+            named["markup"] = "markup"
+        return tuple(named.values())
 
     def check_thresholds(self) -> None:
         """Weights that are not learned need one."""
@@ -162,11 +162,9 @@ class RuleBook:
             last = verdicts[:, self.labels.index(self.otherwise)]
             last[(last == 0) & (verdicts.max(axis=1) <= 0)] = 0.5
         given: Array = verdicts > 0
-        return (
-            given & (verdicts.argmax(axis=1)[:, None] == np.arange(len(self.labels)))
-            if exclusive
-            else given
-        )
+        if exclusive:
+            given &= verdicts.argmax(axis=1)[:, None] == np.arange(len(self.labels))
+        return given
 
     def predict(self, texts: Any) -> list[str | None] | list[list[str]]:
         """Each text's label or, without `otherwise`, its labels."""

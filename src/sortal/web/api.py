@@ -96,13 +96,10 @@ def api_routes(
     @router.get("/health")
     async def health(request: Request) -> dict[str, Any]:
         """`fault` says why a replaced model file was refused. Only `status` needs no token."""
+        if not request.scope.get("trusted", True):
+            return {"status": "ok"}
         model_id = served.current.model.id if served.current else None
-        more = (
-            {"model_id": model_id, "fault": served.fault}
-            if request.scope.get("trusted", True)
-            else {}
-        )
-        return {"status": "ok"} | more
+        return {"status": "ok", "model_id": model_id, "fault": served.fault}
 
     @router.get("/metrics", response_class=Response)
     def metrics() -> Response:

@@ -21,13 +21,9 @@ class Refusal(SortalError):
 
 
 def status_of(error: SortalError) -> int:
-    return (
-        error.status
-        if isinstance(error, Refusal)
-        else 503
-        if isinstance(error, StorageError)
-        else 422
-    )
+    if isinstance(error, Refusal):
+        return error.status
+    return 503 if isinstance(error, StorageError) else 422
 
 
 def too_large(limit: int) -> Refusal:

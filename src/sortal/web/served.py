@@ -38,13 +38,10 @@ class Service:
     def predict(self, texts: list[Any], ids: Iterable[Any], top: int) -> str:
         """The results as JSON, without their brackets."""
         if len(texts) == 1:
-            return "".join(
-                with_ids(ids, self._answer(one_document(texts[0], self.model.fields), top))
-            )
-        if (
-            len(texts) * min(top or limits.LABELS, len(self.model.routing.labels))
-            > limits.REQUEST_SCORES
-        ):
+            document = one_document(texts[0], self.model.fields)
+            return "".join(with_ids(ids, self._answer(document, top)))
+        scores_each = min(top or limits.LABELS, len(self.model.routing.labels))
+        if len(texts) * scores_each > limits.REQUEST_SCORES:
             raise Refusal(
                 413, f"That asks for over {limits.REQUEST_SCORES:,} scores, the limit. Lower top."
             )

@@ -123,6 +123,5 @@ def train_spread(
 def _copied(asked: tuple[Legend, Documents], frame: pl.DataFrame) -> Array:
     """Which of the documents asked about are in this chunk."""
     legend, documents = asked
-    return CountedCorpus(legend.labelled(frame).documents.only(documents.fields), 1).has_copies_of(
-        documents
-    )
+    own = legend.labelled(frame).documents.only(documents.fields)
+    return CountedCorpus(own, 1).has_copies_of(documents)

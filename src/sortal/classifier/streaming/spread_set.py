@@ -126,9 +126,8 @@ class SpreadSet(TrainingSet):
         return self._spread(sum(own.width for own in features.weighers), self.crew.put(pose))
 
     def _spread(self, terms: int, pose: Held) -> Spread:
-        own: dict[str, Any] = vars(self.problem(_no_rows(terms), slice(0))) | {
-            "threads": self._side_by_side
-        }
+        empty = self.problem(_no_rows(terms), slice(0))
+        own: dict[str, Any] = vars(empty) | {"threads": self._side_by_side}
         return Spread(**own, crew=self.crew, parts=self.parts, pose=pose)
 
     def presence(self, problem: Problem) -> Presence:

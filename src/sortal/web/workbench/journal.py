@@ -1,6 +1,7 @@
 """What people have entered. Nothing is ever deleted: an undone decision is only marked so."""
 
 import json
+import sqlite3
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,17 +51,8 @@ class Journal:
 
     def decisions(self, after: int) -> list[tuple[Decision, bool]]:
         """In order, each with whether it still stands."""
-        return [
-            (
-                Decision(
-                    row["id"], json.loads(row["document"]), json.loads(row["labels"]), row["source"]
-                ),
-                not row["undone"],
-            )
-            for row in self._database.rows(
-                "select * from decisions where id > ? order by id", after
-            )
-        ]
+        rows = self._database.rows("select * from decisions where id > ? order by id", after)
+        return [(_decision(row), not row["undone"]) for row in rows]
 
     def note(self, name: str) -> Any:
         rows = self._database.rows("select value from notes where name = ?", name)
@@ -72,3 +64,9 @@ class Journal:
 
     def close(self) -> None:
         self._database.close()
+
+
+def _decision(row: sqlite3.Row) -> Decision:
+    return Decision(
+        row["id"], json.loads(row["document"]), json.loads(row["labels"]), row["source"]
+    )

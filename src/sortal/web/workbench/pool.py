@@ -14,6 +14,8 @@ from sortal.corpus.corpus import Corpus
 from sortal.corpus.documents import Documents, as_documents
 from sortal.corpus.labels import Label, matches_of
 from sortal.corpus.names import LABEL, ends_in, fold, main_field
+from sortal.corpus.reading import read, read_unlabelled
+from sortal.corpus.table import listed
 from sortal.web.workbench.journal import Decision
 
 Labelling = tuple[Label, ...] | None  # None: not labelled
@@ -26,9 +28,6 @@ def is_alike(one: Labelling, other: Labelling) -> bool:
 
 def read_partly(path: Path, like: Classifier | None, options: dict[str, Any]) -> Corpus:
     """With whatever labels it has. A column that merely might hold them is left alone."""
-    from sortal.corpus.reading import read, read_unlabelled
-    from sortal.corpus.table import listed
-
     try:
         corpus = read(path, like=like, keep_unlabelled=True, **options)
         known = like and any(
@@ -50,11 +49,8 @@ def read_partly(path: Path, like: Classifier | None, options: dict[str, Any]) ->
 
 def checked_labels(given: Iterable[Label], known: Sequence[Label], multilabel: bool) -> list[Label]:
     """In the known labels' spellings."""
-    labels = list(
-        dict.fromkeys(
-            respelled([" ".join(x.split()) if isinstance(x, str) else x for x in given], known)
-        )
-    )
+    tidy = [" ".join(label.split()) if isinstance(label, str) else label for label in given]
+    labels = list(dict.fromkeys(respelled(tidy, known)))
     if not multilabel and len(labels) != 1:
         raise InputError(f"labels: a document has just one here, and {len(labels)} were given.")
     for label in labels:

@@ -23,6 +23,10 @@ from sortal.web.workbench.review import Review
 PAGE = 40
 _SHOWN_CHARACTERS, _EXCERPT = 20_000, 420
 _SUGGESTED, _TERMS, _QUEUED, _SUSPECT_EVERY = 9, 8, 12, 3
+_QUALITY_FIGURES = (
+    *("accuracy", "micro_f1", "macro_f1", "baseline", "calibration_error", "coverage"),
+    *("documents", "multilabel", "uncertainty", "confused_pairs"),
+)
 
 
 def state(bench: Workbench) -> dict[str, Any]:
@@ -172,14 +176,8 @@ def quality(review: Review) -> dict[str, Any] | None:
     if not (report := review.report):
         return None
     rows = zip(report.rows(), report.hits, strict=True)
-    grid, names = (
-        confusion_grid(report),
-        ("accuracy", "micro_f1", "macro_f1", "baseline", "calibration_error", "coverage"),
-    )
-    return {
-        name: getattr(report, name)
-        for name in (*names, "documents", "multilabel", "uncertainty", "confused_pairs")
-    } | {
+    grid = confusion_grid(report)
+    return {name: getattr(report, name) for name in _QUALITY_FIGURES} | {
         "labels": [
             row | {"hits": hits} for row, hits in rows if row["support"] or row["predicted"]
         ],
