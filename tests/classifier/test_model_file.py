@@ -66,7 +66,7 @@ def test_any_altered_byte_or_cut_is_refused(path):
     ],
 )
 def test_a_valid_checksum_does_not_make_an_index_trusted(path, section, change):
-    description, sections, _ = container.read(path)
+    description, sections, _ = container.read(path, lambda opened: opened)
     sections[section] = change(sections[section])
     container.write(path, container.Contents(description, sections))
     with pytest.raises(ModelFileError, match="contents disagree"):

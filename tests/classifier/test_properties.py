@@ -125,7 +125,7 @@ ODD_ARRAYS = [
 def test_a_forged_file_is_refused_or_works(path, run, recipe):
     """With checksums that fit. Under `make bounds` this shows that no index is trusted."""
     trained(recipe).save(path)
-    description, sections, _ = container.read(path)
+    description, sections, _ = container.read(path, lambda opened: opened)
 
     def attempt(sections):
         container.write(path, container.Contents(description, sections))

@@ -27,7 +27,7 @@ SCRIPTS = [
 
 def stored_terms(classifier, path):
     classifier.save(path)
-    sections = container.read(path).sections
+    sections = container.read(path, lambda opened: opened).sections
     return b" ".join(
         array.tobytes() for name, array in sections.items() if "spellings" in name
     ).decode()

@@ -128,7 +128,7 @@ def test_text_cannot_steer_the_terminal(run, write):
 def test_a_forged_index_is_refused(notes, tmp_path, name):
     (index := SearchIndex()).refresh(notes)
     index.save(path := tmp_path / "index")
-    description, sections, _ = container.read(path, index_file.KIND)
+    description, sections, _ = container.read(path, lambda opened: opened, index_file.KIND)
     container.write(
         path, container.Contents(description, sections | {name: sections[name] + np.uint8(100)})
     )

@@ -54,7 +54,7 @@ def make_with_embedding(path):
     """encoder/ is a table of random vectors for a few words."""
     with chdir(HOME):
         trained(embed="encoder", min_df=3)(path)
-    description, sections, _ = container.read(path)
+    description, sections, _ = container.read(path, lambda opened: opened)
     description["encoder"]["name"] = "/models/encoder"  # in place of where this checkout is
     container.write(path, container.Contents(description, sections))
 

@@ -37,5 +37,7 @@ def test_a_stored_model_goes_on_learning():
 def test_the_present_format_has_a_file_of_each_kind():
     present = [path for path in FILES if path.parent.name == f"format-{container.FORMAT}"]
     assert {path.name for path in present} == MAKERS.keys()
-    models = (container.read(path) for path in present if path.suffix == ".sortal")
+    models = (
+        container.read(path, lambda opened: opened) for path in present if path.suffix == ".sortal"
+    )
     assert {model.description["scorer"]["kind"] for model in models} == SCORERS.keys()

@@ -7,10 +7,10 @@ each named section, a SHA-256 of the header itself, and the caller's description
 import hashlib
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from operator import call
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import safetensors.numpy
@@ -18,6 +18,9 @@ import safetensors.numpy
 from sortal.base.arrays import Array
 from sortal.base.errors import ModelFileError
 from sortal.base.files import StrPath, atomic_write
+from sortal.base.threads import parallel_map
+
+Taken = TypeVar("Taken")
 
 FORMAT = 1
 
@@ -26,6 +29,7 @@ _SIGNATURE = re.compile(
     rb'\{"__metadata__":\{"sortal":"\{\\"format\\":(\d{1,9}),\\"checksum\\":\\"([0-9a-f]{64})'
 )
 _SIGNATURE_WITHIN = 256
+_WORTH_A_THREAD = 1_000_000  # bytes
 
 
 class Contents(NamedTuple):
@@ -51,14 +55,6 @@ class Kind(NamedTuple):
     @property
     def cure(self) -> str:
         return f"Copy it again, or {self.command.split()[-1]} again."
-
-    @contextmanager
-    def checking(self, path: StrPath) -> Iterator[None]:
-        """Whatever goes wrong while the contents are taken up is the file's fault."""
-        try:
-            yield
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise self.damaged(path, f"its contents disagree ({error!s:.120})") from error
 
 
 MODEL = Kind("model", "sortal train")
@@ -93,7 +89,31 @@ def serialised(contents: Contents) -> bytes:
     return safetensors.numpy.save(arrays, {"sortal": json.dumps(metadata, separators=(",", ":"))})
 
 
-def read(path: StrPath, kind: Kind = MODEL) -> Opened:
+def read(
+    path: StrPath,
+    take_up: Callable[[Opened], Taken],
+    kind: Kind = MODEL,
+    threads: int | None = None,
+) -> Taken:
+    """The sections' checksums are tested while the contents are taken up, and their fault wins."""
+    opened, digests = _opened(path, kind)
+
+    def verify() -> None:
+        for name, array in opened.sections.items():
+            if _digest(array) != digests.get(name):
+                raise kind.damaged(path, f"the section {name!r} does not match its checksum")
+
+    def build() -> Taken:
+        try:
+            return take_up(opened)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise kind.damaged(path, f"its contents disagree ({error!s:.120})") from error
+
+    is_small = sum(array.nbytes for array in opened.sections.values()) < _WORTH_A_THREAD
+    return cast(Taken, parallel_map(call, [verify, build], 1 if is_small else threads)[1])
+
+
+def _opened(path: StrPath, kind: Kind) -> tuple[Opened, dict[str, str]]:
     foreign = ModelFileError(f"{path} is not a Sortal {kind.name}. `{kind.command}` makes one.")
     try:
         with Path(path).open("rb") as file:
@@ -133,10 +153,7 @@ def read(path: StrPath, kind: Kind = MODEL) -> Opened:
         raise cut_short
     if description.get("kind", MODEL.name) != kind.name:
         raise foreign
-    for name, array in sections.items():
-        if _digest(array) != digests.get(name):
-            raise kind.damaged(path, f"the section {name!r} does not match its checksum")
-    return Opened(description, sections, stated.decode())
+    return Opened(description, sections, stated.decode()), digests
 
 
 def _header_size(data: bytes) -> int:

@@ -51,7 +51,7 @@ class Sections:
         require(lengths.sum() == len(columns), name)
         values = self.array(f"{name}.values", "float32 uint8 uint16 uint32", len(columns))
         require(not counts or values.min(initial=1) >= 1, name)
-        ends = np.cumsum(lengths, dtype=np.int64)
+        ends = (lengths := lengths.astype(np.int64)).cumsum()
         return Rows(ends - lengths, ends, columns, values.astype(np.float32, copy=False), width)
 
 

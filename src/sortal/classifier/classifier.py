@@ -460,7 +460,7 @@ def load(
     Its encoder, if it has one, must be on this machine. `embed=True` may download that, and a
     folder says where it is.
     """
-    model = load_model(path, tokenizer, embed)
+    model = load_model(path, tokenizer, embed, thread_option(threads))
     classifier = Classifier(threads=threads, cluster=cluster)
     known = classifier.get_params().keys()
     classifier.set_params(**{k: v for k, v in model.summary.options.items() if k in known})

@@ -65,7 +65,9 @@ def explain(
 
 def _likeliest_part(model: Model, document: Documents, label: int | None) -> int | None:
     """The learned label that stands for it. One that only rules give has none."""
-    parts = np.flatnonzero(model.routing.targets == label)
+    if label is None:
+        return None
+    parts = (model.routing.targets == label).nonzero()[0]
     if len(parts) > 1:
         return int(parts[model.judge(document)[0][0, parts].argmax()])
     return int(parts[0]) if len(parts) else None

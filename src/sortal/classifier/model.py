@@ -180,8 +180,10 @@ class Model:
         """How the margins add up to a label's own, or to its lead on a rival or the only other."""
         if rival is None and self.form == "single" and len(self.labels) == 2:
             rival = 1 - label
-        numbers = np.arange(len(self.labels))
-        lead: Array = 1.0 * (numbers == label) - (numbers == rival)
+        lead = np.zeros(len(self.labels))
+        lead[label] = 1
+        if rival is not None:
+            lead[rival] -= 1
         return lead
 
     def in_fixed_order(self) -> "Model":

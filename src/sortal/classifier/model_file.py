@@ -117,12 +117,18 @@ def storable(options: dict[str, Any]) -> dict[str, Any]:
     return {name: plain(value) for name, value in options.items() if name not in RESOURCES}
 
 
-def load_model(path: StrPath, tokenizer: Tokenizer | None, embed: bool | str | None) -> Model:
-    description, sections, checksum = container.read(path)
-    with container.MODEL.checking(path):
-        model = _model(description, Sections(sections), tokenizer)
-        custom = any(block["terms"]["tokenizer"] for block in description["blocks"])
-        meaning = description["encoder"] and _meaning(description, Sections(sections))
+def load_model(
+    path: StrPath, tokenizer: Tokenizer | None, embed: bool | str | None, threads: int | None
+) -> Model:
+    def take_up(opened: container.Opened) -> tuple[Model, bool, Any]:
+        description, sections = opened.description, Sections(opened.sections)
+        return (
+            _model(description, sections, tokenizer).known_as(opened.checksum[:_ID_DIGITS]),
+            any(block["terms"]["tokenizer"] for block in description["blocks"]),
+            description["encoder"] and _meaning(description, sections),
+        )
+
+    model, custom, meaning = container.read(path, take_up, threads=threads)
     if custom and not tokenizer:
         raise ModelFileError(
             f"{path} was trained with a custom tokenizer. Open it in Python with the same one: "
@@ -133,11 +139,11 @@ def load_model(path: StrPath, tokenizer: Tokenizer | None, embed: bool | str | N
     if not meaning:
         if embed:
             raise ModelFileError(f"{path} was trained without an embedding. Leave --embed out.")
-        return model.known_as(checksum[:_ID_DIGITS])
+        return model
     encoder = meaning[0].located(embed)
     if encoder.width != meaning[1].terms:
         raise container.MODEL.damaged(path, "its embedding does not fit its encoder")
-    return replace(model, meaning=Meaning(encoder, meaning[1])).known_as(checksum[:_ID_DIGITS])
+    return replace(model, meaning=Meaning(encoder, meaning[1])).known_as(model.id)
 
 
 def _meaning(stored: dict[str, Any], sections: Sections) -> tuple[Encoder, LinearModel]:

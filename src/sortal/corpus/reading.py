@@ -63,7 +63,7 @@ def read_whole(
 ) -> Corpus:
     tables, path = list(reader.tables(whole=True)), reader.path
     columns = reader.columns(table := _joined(tables))
-    for own in tables:
+    for own in tables:  # which refuses a shard that lacks one of them
         reader.columns(own)
     corpus, table = _with_text(_without_spacers(table, columns), columns, reader, first_id=0)
     if not len(corpus):

@@ -59,11 +59,12 @@ def attribute(block: Block, document: Documents, columns: Array, amounts: Array)
     numbers, firsts = numbered(spellings.hashes())
     names = readable(spellings.take(firsts))
     if terms.stem:  # a reader looks for the word as it was written
-        parts, forms = document.parts(), dict[tuple[int, str], int]()
-        places = zip(*(own.tolist() for own in (numbers, fields, starts, ends)), strict=True)
-        written = [forms.setdefault((n, parts[f][a:b]), len(forms)) for n, f, a, b in places]
-        names = [_as_written(names[number], form, terms.lowercase) for number, form in forms]
-        numbers = np.array(written, np.int32)
+        parts, places = document.parts(), (own.tolist() for own in (numbers, fields, starts, ends))
+        names = [
+            _as_written(names[number], parts[field][start:end], terms.lowercase)
+            for number, field, start, end in zip(*places, strict=True)
+        ]
+        numbers = np.arange(len(names))
     return Occurrences(names, numbers, fields, starts, ends, runs[2])
 
 

@@ -25,9 +25,9 @@ class Spans(NamedTuple):
 
     @classmethod
     def end_to_end(cls, text: Array, lengths: Array) -> "Spans":
-        starts = np.cumsum(lengths, dtype=np.int64)
-        starts -= lengths
-        return cls(text, starts, lengths)
+        bounds = np.zeros(len(lengths) + 1, np.int64)
+        bounds[1:] = lengths  # a sum that converts as it goes is several times slower
+        return cls(text, bounds.cumsum(out=bounds)[:-1], lengths)
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> "Spans":

@@ -5,10 +5,12 @@ from typing import Any
 from sortal.base.arrays import Array
 from sortal.base.kernels import inlined, kernel, prefetch, uint64
 from sortal.learners.lanes import (
+    CACHE_LINE,
     any_nonzero,
     clip,
     dot,
     exp,
+    lanes_in,
     load,
     magnitude,
     store,
@@ -26,20 +28,6 @@ def shuffle(order: Array, seed: int) -> None:
         state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
         other = (state >> uint64(32)) * uint64(last + 1) >> uint64(32)
         order[last], order[other] = order[other], order[last]
-
-
-@kernel
-def scaled_curvatures(
-    starts: Array, ends: Array, columns: Array, values: Array, factors: Array, curvatures: Array
-) -> None:
-    """Each row's squared length, once its terms are scaled for each lane."""
-    lanes = curvatures.size // len(curvatures)
-    for row in range(len(starts)):
-        total = zeros(factors)
-        for at in range(starts[row], ends[row]):
-            value = values[uint64(at)]
-            total = total + value * value * load(factors, columns[uint64(at)] * lanes)
-        store(curvatures, row * lanes, total)
 
 
 @kernel
@@ -66,7 +54,7 @@ def descend(
     A full step fits one row exactly, which jolts the bias and the commonest terms. In the last pass
     the steps fade to nothing, so that the rows that happen to come last leave no such mark.
     """
-    lanes = weights.size // len(weights)
+    lanes = lanes_in(weights)
     bias = load(weights, weights.size - lanes)
     gain = objective = zeros(weights)
     for turn in range(len(order)):
@@ -78,14 +66,20 @@ def descend(
             prefetch(curvatures, later * lanes)
             prefetch(costs, later * lanes)
             prefetch(coefficients, later * lanes)
-            prefetch(columns, starts[soon])
-            prefetch(values, starts[soon])
+            for at in range(starts[soon], ends[soon], CACHE_LINE // 4):
+                prefetch(columns, at)
+                prefetch(values, at)
         row = order[turn]
         cost, old = load(costs, row * lanes), load(coefficients, row * lanes)
-        curvature = load(curvatures, row * lanes) + 1
-        for at in range(starts[row], ends[row] if lanes > 1 and len(factors) else 0):
-            prefetch(factors, columns[uint64(at)] * lanes)
-        margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row])
+        square = load(curvatures, row * lanes)
+        if len(factors) and not any_nonzero(square):  # worked out when the row is first fetched
+            for at in range(starts[row], ends[row]):
+                place, value = columns[uint64(at)] * lanes, values[uint64(at)]
+                prefetch(weights, place)
+                square = square + value * value * load(factors, place)
+            store(curvatures, row * lanes, square)
+        curvature = square + 1
+        margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row], factors)
         margin = margin + bias + private_squares[row] * old
         if len(offsets):
             margin = margin + load(offsets, row * lanes)

@@ -15,18 +15,21 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from sortal.base.arrays import Array
-from sortal.base.kernels import address, inlined, instruction, uint64
+from sortal.base.kernels import address, inlined, instruction, prefetch, uint64
 
 LANES = 16
-CACHE_LINE = 64
+CACHE_LINE, _HUGE_PAGE = 64, 2**21
+_AHEAD = 32  # entries
 
 
 def lane_zeros(rows: int, lanes: int) -> Array:
     """Float32, by [row, lane]. No row lies across two cache lines."""
-    memory = np.zeros(rows * lanes * 4 + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
-    flat = memory[start : start + rows * lanes * 4].view(np.float32)
-    return flat.reshape(rows, lanes)
+    size = rows * lanes * 4
+    # NumPy asks for huge pages for a large array, but only those that lie wholly within it.
+    unit = _HUGE_PAGE if size > _HUGE_PAGE // 2 else CACHE_LINE
+    memory = np.zeros(size + 2 * unit, np.uint8)
+    start = -memory.ctypes.data % unit
+    return memory[start : start + size].view(np.float32).reshape(rows, lanes)
 
 
 def lanes_for(labels: int) -> int:
@@ -109,6 +112,16 @@ def zeros(_: Any, array: Any) -> Any:
 
 
 @instruction
+def lanes_in(_: Any, array: Any) -> Any:
+    """How many `array` gives, as a constant."""
+
+    def generate(context: Any, *_: Any) -> Any:
+        return context.get_constant(types.int64, Lanes.of(array).count)
+
+    return types.int64(array), generate
+
+
+@instruction
 def where_positive(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
     def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
         pairs = zip(call.args, values, strict=True)
@@ -185,14 +198,29 @@ def clip(lanes: Any, lowest: Any, highest: Any) -> Any:
 
 @inlined
 def dot(
-    weights: Array, stride: int, first: int, columns: Array, values: Array, start: int, end: int
+    weights: Array,
+    stride: int,
+    first: int,
+    columns: Array,
+    values: Array,
+    start: int,
+    end: int,
+    also_fetched: Array | None = None,
 ) -> Any:
-    """A sparse row times the weights, in the lanes from `first` on."""
+    """A sparse row times the weights, in the lanes from `first` on. Another table is fetched."""
     even = odd = zeros(weights)  # two sums, so that one addition need not wait for the last
     for at in range(start, end - 1, 2):
-        here, after = uint64(at), uint64(at + 1)
-        even = even + values[here] * load(weights, columns[here] * stride + first)
-        odd = odd + values[after] * load(weights, columns[after] * stride + first)
+        here = columns[uint64(at)] * stride + first
+        after = columns[uint64(at + 1)] * stride + first
+        if lanes_in(weights) > 4:  # narrower tables mostly stay in the cache
+            later = uint64(min(at + _AHEAD, end - 2))
+            prefetch(weights, columns[later] * stride + first)
+            prefetch(weights, columns[later + uint64(1)] * stride + first)
+            if also_fetched is not None and len(also_fetched):
+                prefetch(also_fetched, here)
+                prefetch(also_fetched, after)
+        even = even + values[uint64(at)] * load(weights, here)
+        odd = odd + values[uint64(at + 1)] * load(weights, after)
     if (end - start) & 1:
         even = even + values[end - 1] * load(weights, columns[end - 1] * stride + first)
     return even + odd

@@ -18,6 +18,7 @@ from sortal.learners.lanes import (
     clip,
     dot,
     exp,
+    lanes_in,
     load,
     magnitude,
     store,
@@ -144,12 +145,12 @@ def _correct(
     history: Array,
 ) -> None:
     """One pass. `history` sums each change times the share of all steps that came before it."""
-    lanes = weights.size // len(weights)
+    lanes = lanes_in(weights)
     bias_place = weights.size - lanes
     for turn in range(len(order)):
         row = order[turn]
         sign = load(signs, row * lanes)
-        margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row])
+        margin = dot(weights, lanes, 0, columns, values, starts[row], ends[row], history)
         margin = margin + load(weights, bias_place)
         if rule == _WIDROW_HOFF:  # a heavy row takes no more than the step that fits it
             step = clip(2 * rate * magnitude(sign), 0, max(2 * rate, 0.5))

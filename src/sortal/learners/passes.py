@@ -6,7 +6,7 @@ import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.sparse import Rows
-from sortal.learners.descent import descend, scaled_curvatures, shuffle
+from sortal.learners.descent import descend, shuffle
 from sortal.learners.label_blocks import LabelBlocks
 from sortal.learners.lanes import as_lanes
 from sortal.learners.learner import Problem
@@ -25,7 +25,7 @@ class Duals(NamedTuple):
     """What the solver keeps for each row, by [row, lane]."""
 
     offsets: Array
-    curvatures: Array
+    curvatures: Array  # each row's squared length, once its terms are scaled
     costs: Array
     coefficients: Array
     private_squares: Array
@@ -35,9 +35,7 @@ class Duals(NamedTuple):
     def opening(cls, problem: Problem, goal: Goal, factors: Array) -> "Duals":
         blocks, matrix = LabelBlocks(problem), problem.matrix
         curvatures = blocks.table(matrix.height)
-        if len(factors):
-            scaled_curvatures(*matrix[:4], as_lanes(factors), as_lanes(curvatures))
-        else:
+        if not len(factors):
             curvatures += problem.row_squares[:, None]
         return cls(
             blocks.table(0),

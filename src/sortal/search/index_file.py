@@ -68,19 +68,21 @@ def save_index(path: StrPath, shelf: Shelf, provenance: Provenance) -> None:
 
 
 def load_index(path: StrPath) -> tuple[Shelf, Provenance]:
-    description, arrays, _ = container.read(path, KIND)
-    with KIND.checking(path):
-        sections = Sections(arrays)
-        block = restored_block(description["block"], sections, None)
-        terms = Terms(stop_words=block.terms.stop_words, stem=block.terms.stem)
-        names, listed = (_list(sections, name) for name in ("ids", "files"))
-        require(set(map(type, names)) <= {str, int, type(None)}, "ids")
-        files = tuple(File(str(a), str(b), as_annotated(c, int, "files")) for a, b, c in listed)
-        require(not files or sum(file.documents for file in files) == len(names), "files")
-        matrix = sections.rows("counts", len(names), len(block.vocabulary), counts=True)
-        require(len(names) > 0 and bool(matrix.column_counts().all()), "counts")
-        parts = restored_spans("texts", sections, len(names) * len(FIELDS))
-        provenance = Provenance(str(description["place"]), str(description["options"]), files)
+    return container.read(path, _taken_up, KIND)
+
+
+def _taken_up(opened: container.Opened) -> tuple[Shelf, Provenance]:
+    description, sections = opened.description, Sections(opened.sections)
+    block = restored_block(description["block"], sections, None)
+    terms = Terms(stop_words=block.terms.stop_words, stem=block.terms.stem)
+    names, listed = (_list(sections, name) for name in ("ids", "files"))
+    require(set(map(type, names)) <= {str, int, type(None)}, "ids")
+    files = tuple(File(str(a), str(b), as_annotated(c, int, "files")) for a, b, c in listed)
+    require(not files or sum(file.documents for file in files) == len(names), "files")
+    matrix = sections.rows("counts", len(names), len(block.vocabulary), counts=True)
+    require(len(names) > 0 and bool(matrix.column_counts().all()), "counts")
+    parts = restored_spans("texts", sections, len(names) * len(FIELDS))
+    provenance = Provenance(str(description["place"]), str(description["options"]), files)
     return Shelf(terms, names, parts, Counts(matrix, block.vocabulary)), provenance
 
 
