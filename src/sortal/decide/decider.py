@@ -31,9 +31,13 @@ class Decisions(NamedTuple):
         """Each document's best label, or -1."""
         return np.where(self.unsure == SURE, self.best, -1)
 
+    def cells(self) -> tuple[Array, Array]:
+        """The row and the label of each one assigned. NumPy searches a flat array much faster."""
+        return np.divmod(self.assigned.ravel().nonzero()[0], self.assigned.shape[1])
+
     def best_first(self) -> tuple[Array, Array]:
-        """The row and the label of each one assigned."""
-        rows, labels = self.assigned.nonzero()
+        """`cells`, with each row's labels in order."""
+        rows, labels = self.cells()
         if len(rows) < 2 or np.diff(rows).all():
             return rows, labels
         return rows, labels[np.lexsort((-self.probabilities[rows, labels], rows))]
@@ -97,7 +101,7 @@ class Decider:
         rows, columns = np.arange(count), decisions.best
         confidence = decisions.probabilities[rows, columns]
         if self.multilabel:
-            rows, columns = np.nonzero(decisions.assigned)
+            rows, columns = decisions.cells()
         labels = Rows.of_ones(np.bincount(rows, minlength=count), columns, width)
         return Answers(labels, decisions.best, confidence, decisions.unsure == SURE)
 

@@ -69,11 +69,9 @@ def _tally(
     for slot in range(len(seen)):
         seen[slot] = -1
 
-    size = 0
+    size, gap = 0, GAP if words else 256
     for document in range(documents):
         offsets[document] = first = size
-        tokens = parts[(document + 1) * fields] - parts[document * fields]
-        mask = uint64(min(len(seen), max(_table_size(tokens * (reach - lowest + 1)), 4096)) - 1)
         for part in range(document * fields, (document + 1) * fields):
             weight = weights[part - document * fields]
             for order in range(lowest, reach + 1):
@@ -81,23 +79,37 @@ def _tally(
                     if order > highest and text[bounds[uint64(token + 1)]] == GAP:
                         continue
                     start = np.int64(bounds[uint64(token)])
-                    start += words & (text[uint64(start)] == GAP)
+                    # Past a word's gap. A comparison would write part of a register, and so wait
+                    # for the last hash, which makes the whole loop three times as slow.
+                    start -= (text[uint64(start)] ^ gap) - 1 >> 63
                     if order == 1 and (text[uint64(start)] <= END or text[uint64(start)] == GAP):
                         continue  # an edge or a space means nothing alone
-                    length = bounds[uint64(token + order)] - start
-                    key = hash_span(text, start, length)
-                    slot = key & mask
-                    while seen[slot] >= first and hashes[uint64(seen[slot])] != key:
-                        slot = (slot + uint64(1)) & mask
-                    if seen[slot] >= first and distinct:
-                        counts[uint64(seen[slot])] += weight
-                    else:
-                        seen[slot] = size
-                        entry = uint64(size)
-                        hashes[entry], counts[entry] = key, weight
-                        if spelled:
-                            starts[entry], lengths[entry] = start, length
-                        size += 1
+                    length, entry = bounds[uint64(token + order)] - start, uint64(size)
+                    hashes[entry], counts[entry] = hash_span(text, start, length), weight
+                    if spelled:
+                        starts[entry], lengths[entry] = start, length
+                    size += 1
+        if not distinct:
+            continue
+        # In a loop of its own, a missed branch is noticed sooner.
+        mask, end, size = (
+            uint64(min(len(seen), max(_table_size(size - first), 4096)) - 1),
+            size,
+            first,
+        )
+        for at in range(first, end):
+            old, new = uint64(at), uint64(size)
+            key = hashes[old]
+            slot = key & mask
+            while seen[slot] >= first and hashes[uint64(seen[slot])] != key:
+                slot = (slot + uint64(1)) & mask
+            if seen[slot] >= first:
+                counts[uint64(seen[slot])] += counts[old]
+            else:
+                seen[slot], hashes[new], counts[new] = size, key, counts[old]
+                if spelled:
+                    starts[new], lengths[new] = starts[old], lengths[old]
+                size += 1
     offsets[documents] = size
     return offsets, hashes[:size], counts[:size], starts[:size], lengths[:size]
 
@@ -106,6 +118,6 @@ def _tally(
 def _table_size(entries: int) -> int:
     """A power of two. Roomy while it fits the cache, since every collision is a missed branch."""
     size = 16
-    while size < min(8 * entries, 1 << 16) or size <= entries + entries // 4:
+    while size < min(16 * entries, 1 << 16) or size <= entries + entries // 4:
         size *= 2
     return size

@@ -6,6 +6,7 @@ import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.kernels import inlined, kernel, uint64
+from sortal.index.bytewise import BLOCK, bytes_within, first_bit
 from sortal.index.scanner import decode
 
 FEWEST_DIGITS = 6
@@ -24,7 +25,6 @@ _GAPS = np.array(
         *range(0x2010, 0x2016),
     ]
 )
-_STRIDE = 32
 
 
 def masked(utf8: Array) -> Array:
@@ -53,11 +53,23 @@ def _respelled(term: str, old: str, new: str) -> str:
 
 
 @inlined
-def _may_open_digit(byte: int) -> bool:
-    # No branch, so that a stride of bytes is tested in a few vector instructions.
-    return (
-        ((byte >= 48) & (byte <= 57)) | ((byte | 2) == 0xDB) | ((byte | 1) == 0xE1) | (byte == 0xEF)
-    )
+def _next_suspect(utf8: Array, at: int) -> int:
+    """The first place where a long number may begin, or else the end."""
+    while at + BLOCK <= len(utf8):
+        digits = bytes_within(utf8, at, 48, 57)
+        others = bytes_within(utf8, at, 0xD9, 0xDB) | bytes_within(utf8, at, 0xE0, 0xE1)
+        others |= bytes_within(utf8, at, 0xEF, 0xEF)
+        if digits:  # a number has no letter among its first bytes
+            letters = bytes_within(utf8, at, 97, 122) | bytes_within(utf8, at, 65, 90)
+            for shift in range(1, FEWEST_DIGITS):
+                digits &= ~(letters >> uint64(shift))
+        if digits | others:
+            found: int = at + first_bit(digits | others)
+            return found
+        at += BLOCK
+    while at < len(utf8) and not (48 <= utf8[at] <= 57 or utf8[at] >= 0xD9):
+        at += 1
+    return at
 
 
 @inlined
@@ -99,16 +111,8 @@ def _masked(utf8: Array) -> Array:
     out = np.empty(0, np.uint8)
     at = copied = size = 0
     while at < len(utf8):
-        stop, suspect = min(at + _STRIDE, len(utf8)), False
-        if stop == at + _STRIDE:
-            for offset in range(_STRIDE):
-                suspect |= _may_open_digit(utf8[uint64(at + offset)])
-            if not suspect:
-                at = stop
-        while at < stop:
-            if not _may_open_digit(utf8[uint64(at)]):
-                at += 1
-                continue
+        at = _next_suspect(utf8, at)
+        if at < len(utf8):
             end, digits, characters = _number_at(utf8, at)
             if digits >= FEWEST_DIGITS:
                 if not len(out):

@@ -7,12 +7,10 @@ import numpy as np
 
 from sortal.base.arrays import Array, Growing
 from sortal.base.kernels import kernel, prefetch, uint64
-from sortal.base.sparse import DROPPED
 from sortal.index.spans import PADDING, Spans
 
-# A hash's high half picks the slot. A slot is 0, or a term's number plus one, under as many bits of
-# its hash's low half as there is room for.
-_HALF, _LOW_HALF = np.uint64(32), np.uint64(0xFFFFFFFF)
+# A hash's low bits pick the slot. A slot is 0, or the hash with its term's number plus one in place
+# of those bits.
 _LOOK_AHEAD = 32
 _BATCH = 1 << 16
 _USUAL_BYTES = 16  # of a term's spelling, at the most
@@ -23,11 +21,11 @@ class Vocabulary:
         """Start with the given distinct terms, in their order."""
         self._size = 0
         self._hashes = np.empty(0, np.uint64)
-        self._slots = np.zeros(2, np.uint32)
+        self._slots = np.zeros(2, np.uint64)
         self._text, self._lengths = Growing(np.uint8), Growing(np.int32)
         self._text.extend(np.zeros(PADDING, np.uint8))
         if spellings is not None:
-            self._number(spellings.hashes(), sparseness=3)
+            self._number(spellings.hashes(), sparseness=2)
             self._spell(spellings)
 
     @classmethod
@@ -109,7 +107,7 @@ class Vocabulary:
         if terms * sparseness >= len(self._slots):
             known, self._size = self.hashes, 0
             del self._slots
-            self._slots = np.zeros(1 << int(sparseness * terms).bit_length(), np.uint32)
+            self._slots = np.zeros(1 << int(sparseness * terms).bit_length(), np.uint64)
             for start in range(0, len(known), _BATCH):
                 self._number(known[start : start + _BATCH])
 
@@ -120,7 +118,7 @@ _NO_ROOM = np.empty(0, np.int64)
 def numbered(hashes: Array) -> tuple[Array, Array]:
     """Each hash's number among the distinct ones, and the place where each number first stands."""
     numbers, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int64)
-    slots = np.zeros(2 << len(hashes).bit_length(), np.uint32)
+    slots = np.zeros(2 << len(hashes).bit_length(), np.uint64)
     return numbers, firsts[: _look_up(hashes, slots, np.empty_like(hashes), 0, numbers, firsts)]
 
 
@@ -132,24 +130,14 @@ def _look_up(
     mask = uint64(len(slots) - 1)
     added = 0
     for at in range(len(hashes)):
-        if at + _LOOK_AHEAD < len(hashes):
-            prefetch(slots, hashes[uint64(at + _LOOK_AHEAD)] >> _HALF & mask)
-            likely = slots[hashes[uint64(at + _LOOK_AHEAD // 2)] >> _HALF & mask] & mask
-            prefetch(known, likely - uint64(1))
+        prefetch(slots, hashes[uint64(min(at + _LOOK_AHEAD, len(hashes) - 1))] & mask)
         key = hashes[uint64(at)]
-        slot, tag = key >> _HALF & mask, key & _LOW_HALF & ~mask
-        while slots[slot]:
-            number = (slots[slot] ^ tag) - uint64(1)
-            if number < mask and known[number] == key:
-                numbers[uint64(at)] = number
-                break
+        slot = key & mask
+        while min(slots[slot], slots[slot] ^ key) > mask:  # neither empty nor this one
             slot = (slot + uint64(1)) & mask
-        else:
-            if len(new):
-                number = uint64(size + added)
-                slots[slot], known[number] = tag | number + uint64(1), key
-                numbers[uint64(at)], new[uint64(added)] = number, at
-                added += 1
-            else:
-                numbers[uint64(at)] = DROPPED
+        if len(new) and not slots[slot]:
+            slots[slot] = key & ~mask | uint64(size + added + 1)
+            known[uint64(size + added)], new[uint64(added)] = key, at
+            added += 1
+        numbers[uint64(at)] = np.int64(slots[slot] & mask) - 1
     return added
