@@ -8,18 +8,24 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from joblib import parallel_config
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 import sortal
 from benchmarks import scikit_script, serving
 from benchmarks.measure import fastest, timed
 from benchmarks.tables import print_table
 from benchmarks.unusual import INPUTS, Input
+from sortal.base.files import atomic_write
 
 Work = Callable[[], object]
 Row = tuple[str, Work, Work]  # its name, Sortal's work, and the peer's
@@ -58,13 +64,26 @@ class Trial:
     def peer_fit(self):
         return scikit_script.fit(*self.data.train, self.data.peer)[0]
 
+    def peer_search(self):
+        """The least that a user would tune: four values of C, on texts vectorized only once."""
+        search = GridSearchCV(LinearSVC(), {"C": [0.1, 0.3, 1, 3]}, cv=KFold(5), n_jobs=-1)
+        with parallel_config("threading"):
+            return make_pipeline(scikit_script.vectorizer(self.data.peer), search).fit(
+                *self.data.train
+            )
+
     def pickle_peer(self) -> None:
         (self.scratch / "pickle").write_bytes(pickle.dumps((self.peer, None)))
+
+    def pickle_safely(self) -> None:
+        with atomic_write(self.scratch / "pickle") as file:
+            file.write(pickle.dumps((self.peer, None)))
 
     def in_python(self) -> Iterator[Row]:
         model, peer, texts, few = self.model, self.peer, self.data.test.texts, self.few
         yield "Plain SVM, fit", lambda: self.fit(method="svm", ngrams=2, tune=False), self.peer_fit
         yield "Default, fit", self.fit, self.peer_fit
+        yield "Default, fit, beside a search of C", self.fit, self.peer_search
         containers = {"a list": texts, "Polars": pl.Series(texts), "pandas": pd.Series(texts)}
         for name, own in containers.items():
             yield f"Predict {name}", lambda own=own: model.predict(own), lambda: peer.predict(texts)
@@ -92,7 +111,14 @@ class Trial:
             lambda: [model.explain(t).terms for t in some],
             lambda: [*map(peer_explanation, some)],
         )
-        yield "Save", lambda: model.save(self.scratch / "model"), self.pickle_peer
+        yield (
+            "Explain, with every span",
+            lambda: [term.spans for t in some for term in model.explain(t).terms],
+            lambda: [*map(peer_explanation, some)],
+        )
+        save = partial(model.save, self.scratch / "model")
+        yield "Save", save, self.pickle_peer
+        yield "Save, beside a synced pickle", save, self.pickle_safely
         yield (
             "Load",
             lambda: sortal.load(self.scratch / "model").predict(["text"]),

@@ -30,6 +30,7 @@ from sortal.reduce.reduction import Reduction
 FOLDS = 5
 
 _ENOUGH_TO_SUSPECT_IDS = 10
+_WORTH_THREADS = 25_000  # characters
 _LSI_EFFORT, _WRAPPER_EFFORT = 4, 8
 
 
@@ -102,6 +103,8 @@ class TrainingSet:
         if corpus is None:
             self.whole.check(self.labels)
         self.corpus = corpus or CountedCorpus(self.documents, self.threads, groups)
+        if self.whole.characters < _WORTH_THREADS and not options["embed"]:
+            self.threads = 1  # its folds are mostly Python, so threads would wait for each other
         # Tuning tries values of c that suit rows of weight 1.
         self.weight_unit = self.whole.weight / self.whole.documents if options["tune"] else 1.0
         self.weights = weights / self.weight_unit
