@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import sortal
 from sortal import Classifier
 from sortal.base.sparse import Rows
 from sortal.classifier.training_set import TrainingSet
@@ -39,3 +40,17 @@ def test_merging_twins_changes_no_answer(tickets, monkeypatch, options, multilab
     plain = Classifier(**options).fit(texts, labels)
     assert merged.model.summary.settings == plain.model.summary.settings
     assert merged.predict_proba(texts) == pytest.approx(plain.predict_proba(texts), abs=5e-3)
+
+
+def test_terms_of_no_document_are_no_twins_of_the_others():
+    for width in range(2, 60):
+        counts = np.eye(width)
+        counts[0, 0] = 0
+        assert Twins.of(Rows.of_dense(counts)).eldest.tolist() == list(range(width))
+
+
+def test_merging_twins_changes_no_answer_in_a_split_that_lacks_terms(tickets, monkeypatch):
+    merged = sortal.compare(tickets.texts, tickets.labels, ["auto"]).scores["auto"]
+    monkeypatch.setattr(TrainingSet, "merges_twins", lambda *_: False)
+    plain = sortal.compare(tickets.texts, tickets.labels, ["auto"]).scores["auto"]
+    assert merged == pytest.approx(plain, abs=0.03)

@@ -10,7 +10,8 @@ from sortal.base.kernels import kernel, prefetch, uint64
 from sortal.index.spans import PADDING, Spans
 
 # A hash's low bits pick the slot. A slot is 0, or the hash with its term's number plus one in place
-# of those bits.
+# of those bits. Its top bit is set too, or a hash as small as 0 would pass for any other.
+_TAKEN = np.uint64(1 << 63)
 _LOOK_AHEAD = 32
 _BATCH = 1 << 16
 _USUAL_BYTES = 16  # of a term's spelling, at the most
@@ -27,12 +28,6 @@ class Vocabulary:
         if spellings is not None:
             self._number(spellings.hashes(), sparseness=2)
             self._spell(spellings)
-
-    @classmethod
-    def of_hashes(cls, hashes: Array) -> "Vocabulary":
-        """One that can only find."""
-        (vocabulary := cls())._number(hashes)
-        return vocabulary
 
     def __len__(self) -> int:
         return self._size
@@ -131,13 +126,13 @@ def _look_up(
     added = 0
     for at in range(len(hashes)):
         prefetch(slots, hashes[uint64(min(at + _LOOK_AHEAD, len(hashes) - 1))] & mask)
-        key = hashes[uint64(at)]
+        key = hashes[uint64(at)] | _TAKEN
         slot = key & mask
         while min(slots[slot], slots[slot] ^ key) > mask:  # neither empty nor this one
             slot = (slot + uint64(1)) & mask
         if len(new) and not slots[slot]:
             slots[slot] = key & ~mask | uint64(size + added + 1)
-            known[uint64(size + added)], new[uint64(added)] = key, at
+            known[uint64(size + added)], new[uint64(added)] = hashes[uint64(at)], at
             added += 1
-        numbers[uint64(at)] = np.int64(slots[slot] & mask) - 1
+        numbers[uint64(at)] = np.int64(slots[slot] & mask) - 1  # DROPPED, if it is empty
     return added
