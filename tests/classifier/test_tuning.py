@@ -3,6 +3,7 @@ import pytest
 
 import sortal
 from sortal import Classifier, OptionError
+from sortal.classifier import training, tuning
 
 
 def settings(classifier):
@@ -110,3 +111,34 @@ def test_max_size_is_met_and_its_cost_reported(topics, tmp_path, labels, tune):
         assert small.model.summary.size_cost == pytest.approx(cost)
     with pytest.raises(OptionError, match="no room for terms"):
         Classifier(tune=tune, max_size=1000).fit(*train)
+
+
+@pytest.mark.parametrize(
+    ("labels", "more", "options", "tuned_on"),
+    [
+        (320, 0, {}, 320),
+        (321, 0, {}, 160),
+        (321, 0, {"class_weight": "balanced"}, 321),
+        (321, 200, {}, 321),
+    ],
+)
+def test_hundreds_of_like_labels_are_tuned_on_some(
+    topics, monkeypatch, labels, more, options, tuned_on
+):
+    seen = []
+
+    def tune(own, *rest):
+        seen.append(len(own.labels.names))
+        return tuning.tune(own, *rest)
+
+    monkeypatch.setattr(training, "tune", tune)
+    data = map(list.__add__, topics(3 * labels, labels), topics(more, 2, seed=2))
+    classifier = Classifier(char_ngrams=0, **options).fit(*data)
+    assert seen == [tuned_on]
+    assert classifier.score(*topics(labels, labels, seed=1)) > 0.9
+
+
+def test_a_split_with_few_of_very_many_labels_is_tuned_on_those(topics):
+    texts, labels = topics(2200, 1100, words=6)
+    curve = sortal.curve(texts, labels, shares=[0.002], holdout=0.5, char_ngrams=0)
+    assert curve.to_dict()

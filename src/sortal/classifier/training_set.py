@@ -241,7 +241,9 @@ class TrainingSet:
     def of_some_labels(self, count: int, options: Mapping[str, Any]) -> "TrainingSet":
         """The documents of a random few, by which to tune for all."""
         names, (rows, labels) = self.labels.names, self.labels.matrix.coordinates()
-        chosen = np.random.default_rng(self.seed).permutation(len(names)) < count
+        turns = np.random.default_rng(self.seed).permutation(len(names))
+        turns[np.bincount(labels, minlength=len(names)) == 0] += len(names)  # as in a small split
+        chosen = turns < np.sort(turns)[count]
         own = Labels(
             [name for name, kept in zip(names, chosen, strict=True) if kept],
             self.labels.matrix.project(renumbering(chosen), count),
