@@ -6,7 +6,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import sortal
 from sortal.corpus.labels import as_labels
 from sortal.measures.folds import assign_folds
-from sortal.measures.ranking import best_first
+from sortal.measures.ranking import Ranking, best_first
 from sortal.measures.report import calibration_error
 
 
@@ -64,3 +64,8 @@ def test_the_best_scores_come_first_and_of_ties_the_earliest(width, count):
     scores[::2] = scores[::2].round(1)
     expected = np.argsort(-scores, axis=1, kind="stable")[:, :count]
     assert best_first(scores, count).tolist() == expected.tolist()
+
+
+def test_the_likeliest_label_keeps_a_lead_that_float32_would_lose():
+    ranking = Ranking.of(np.array([[0.4, 0.4 + 1e-10, 0.2], [0.4, 0.4, 0.2]]), among=2)
+    assert best_first(ranking.odds, 3).tolist() == [[1, 0, 2], [0, 1, 2]]

@@ -58,7 +58,12 @@ class Ranking(NamedTuple):
             probabilities = np.take_along_axis(probabilities, labels, axis=1)
         odds = probabilities.clip(1e-300, 1 - 1e-16)
         odds /= 1 - odds
-        return cls(labels, np.log(odds, out=odds).astype(np.float32))
+        odds = np.log(odds, out=odds).astype(np.float32)
+        # The likeliest label keeps its lead, however slight.
+        best = probabilities.argmax(axis=1)
+        rows = np.flatnonzero(odds.argmax(axis=1) != best)
+        odds[rows, best[rows]] = np.nextafter(odds[rows, best[rows]], np.float32(np.inf))
+        return cls(labels, odds)
 
     @classmethod
     def join(cls, pieces: Sequence["Ranking"]) -> "Ranking":
