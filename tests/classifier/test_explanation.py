@@ -1,4 +1,6 @@
+import copy
 import json
+import pickle
 
 import pytest
 from hypothesis import given
@@ -74,3 +76,10 @@ def test_users_text_stays_text_in_a_notebook():
     assert "<script" not in page
     assert "<img" not in page
     assert "&lt;img&gt;" in page
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda own: pickle.loads(pickle.dumps(own))])
+def test_a_copy_has_the_spans_that_nobody_had_asked_for(classifier, copied):
+    whole, term = copied(classifier.explain(TEXT)), copied(classifier.explain(TEXT).terms[0])
+    assert whole.to_dict() == classifier.explain(TEXT).to_dict()
+    assert term.spans == whole.terms[0].spans != []

@@ -71,3 +71,13 @@ def test_a_valid_checksum_does_not_make_an_index_trusted(path, section, change):
     container.write(path, container.Contents(description, sections))
     with pytest.raises(ModelFileError, match="contents disagree"):
         sortal.load(path)
+
+
+def test_a_checksum_tested_on_another_thread_has_the_last_word(path, monkeypatch):
+    monkeypatch.setattr(container, "_WORTH_A_THREAD", 0)
+    whole = path.read_bytes()
+    assert sortal.load(path, threads=2).predict(["blue sky"]) == ["b"]
+    for place in range(container._header_size(whole), len(whole), 3):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0xFF]) + whole[place + 1 :])
+        with pytest.raises(ModelFileError, match="does not match its checksum"):
+            sortal.load(path, threads=2)

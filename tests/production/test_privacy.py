@@ -1,3 +1,6 @@
+import re
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +11,7 @@ from sortal import Classifier, OptionError
 from sortal.base import container
 from sortal.corpus.masks import Masks
 from sortal.corpus.quotes import without_quotes
-from sortal.index.numbers import masked
+from sortal.index.numbers import masked, masked_text
 
 FORMS = [
     "{}{}{}",
@@ -159,3 +162,31 @@ def test_quotes_are_stripped_when_predicting_too(tmp_path):
     text = "> parcel parcel\nfee"
     assert classifier.categorize(text) == classifier.categorize("fee")
     assert classifier.explain(text).terms[0].spans == [(16, 19, "text")]
+
+
+ZEROS = [48, 0x660, 0x6F0, *range(0x966, 0xDE7, 0x80), 0xE50, 0xED0, 0xF20, 0x1040, 0x17E0, 0xFF10]
+DIGIT = "[" + "".join(f"{chr(zero)}-{chr(zero + 9)}" for zero in ZEROS) + "]"
+LONG_NUMBER = re.compile(f"{DIGIT}(?:[-. \xa0\u2013]{{0,8}}{DIGIT}){{5,}}")
+
+
+def masked_by_pattern(text):
+    def shape(number):
+        return ("ø" * min(len(re.findall(DIGIT, number[0])), 20)).ljust(len(number[0]))
+
+    return LONG_NUMBER.sub(shape, text)
+
+
+@pytest.mark.parametrize("zero", ZEROS, ids=hex)
+def test_a_number_is_masked_wherever_it_stands_in_a_block(zero):
+    for before, after, digits in product(range(135), ("", "x", "x" * 70), (5, 6)):
+        text = "a" * before + chr(zero + 9) * digits + after
+        assert masked_text(text) == masked_by_pattern(text)
+
+
+def test_long_texts_are_masked_as_by_a_regular_expression():
+    random = np.random.default_rng(0)
+    pieces = [*"0123456789" * 3, *"aZ@[`{ -.\xa0\u2013,\0éخก日😀", " " * 7, "word" * 9]
+    pieces += [chr(zero + 7) for zero in ZEROS]
+    for size in random.integers(400, size=1000):
+        text = "".join(pieces[at] for at in random.integers(len(pieces), size=size))
+        assert masked_text(text) == masked_by_pattern(text)
