@@ -1,4 +1,4 @@
-"""Dual coordinate descent (Hsieh et al., 2008), for sixteen labels at a time.
+"""Dual coordinate descent (Hsieh et al., 2008), for up to sixteen labels at a time.
 
 Each label is learned against the rest. Its weights are a sum of the rows, each times a coefficient,
 and the solver improves one row's coefficients at a time. As in LIBLINEAR, the bias is the weight

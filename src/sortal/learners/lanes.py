@@ -207,7 +207,10 @@ def dot(
     end: int,
     also_fetched: Array | None = None,
 ) -> Any:
-    """A sparse row times the weights, in the lanes from `first` on. Another table is fetched."""
+    """A sparse row times the weights, in the lanes from `first` on.
+
+    The same rows of `also_fetched` are brought into the cache.
+    """
     even = odd = zeros(weights)  # two sums, so that one addition need not wait for the last
     for at in range(start, end - 1, 2):
         here = columns[uint64(at)] * stride + first

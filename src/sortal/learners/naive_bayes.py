@@ -15,7 +15,7 @@ from sortal.learners.linear import LinearModel, weight_table
 # Stands in for a count of zero when alpha is 0, so that no margin is infinite or NaN.
 _ALMOST_NEVER = 1e-30
 
-Twins = Array | None  # as in a `Problem`
+_TwinSizes = Array | None  # as `Problem.twins`
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class NaiveBayes(Learner):
         vars(self)["alpha"] = number("alpha", self.alpha, 0, 1e6)
 
     @abstractmethod
-    def _log_likelihood(self, counts: Array, documents: Array, twins: Twins) -> Array | float:
+    def _log_likelihood(self, counts: Array, documents: Array, twins: _TwinSizes) -> Array | float:
         """Turn `counts[term, label]` into weights, in place, and give each label's constant."""
 
     def fit(self, problem: Problem) -> LinearModel:
@@ -113,7 +113,7 @@ class MultinomialNb(NaiveBayes):
     indexing: ClassVar[Mapping[str, Any]] = {"tf": "count", "idf": "none", "normalize": False}
     takes_twins: ClassVar[bool] = True
 
-    def _log_likelihood(self, counts: Array, documents: Array, twins: Twins) -> float:
+    def _log_likelihood(self, counts: Array, documents: Array, twins: _TwinSizes) -> float:
         if twins is None:
             totals = counts.sum(axis=0) + self.alpha * len(counts)  # exact in any order, if whole
         else:
@@ -131,7 +131,7 @@ class BernoulliNb(NaiveBayes):
     indexing: ClassVar[Mapping[str, Any]] = {"tf": "binary", "idf": "none", "normalize": False}
     indexing_is_fixed: ClassVar[bool] = True
 
-    def _log_likelihood(self, counts: Array, documents: Array, twins: Twins) -> Array:
+    def _log_likelihood(self, counts: Array, documents: Array, twins: _TwinSizes) -> Array:
         counts += self.alpha
         counts /= (documents + 2 * self.alpha).clip(_ALMOST_NEVER)
         absent = _log(1 - counts)
@@ -167,12 +167,12 @@ class _Counts(NamedTuple):
     # With several labels a document, the sums over all documents are not those over the labels.
     totals: Array | None = None
     total: float = 0
-    twins: Twins = None
+    twins: _TwinSizes = None
 
     @classmethod
     def of(cls, problem: Problem) -> "_Counts":
         terms, labels, twins = problem.matrix.width, problem.labels.width, problem.twins
-        # Only a model that is kept needs every digit, and merged twins make none.
+        # Only later learning needs every digit, and merged twins keep no counts for that.
         table = weight_table(terms, labels, np.float64 if twins is None else np.float32)
         sums = problem.term_sums(range(labels), table[:terms])
         totals = None if problem.exclusive else problem.term_totals[1]
