@@ -14,7 +14,7 @@ def evaluate_files(request, monkeypatch, small_batches):
         monkeypatch.setattr(import_module("sortal.evaluation.evaluate"), "_MOST_READ_WHOLE", 0)
     classifier = sortal.Classifier(tune=False, label_map={"test": None})
     classifier.fit(["red", "blue", "any"], ["warm", "cold", "test"])
-    return lambda data: sortal.evaluate_files(classifier, data)
+    return lambda data, **reading: sortal.evaluate_files(classifier, data, **reading)
 
 
 def test_nothing_but_ignored_labels_is_refused(evaluate_files, write):
@@ -38,3 +38,15 @@ def test_mistakes_keep_their_ids(evaluate_files, tmp_path, ids):
 def test_a_spreadsheets_empty_rows_are_not_counted(evaluate_files, write):
     data = write("t.csv", "text,label\n" + "red,warm\n,\nblue,warm\n" * 60)
     assert [each.id for each in evaluate_files(data).mistakes(60)] == list(range(1, 120, 2))
+
+
+def test_rows_without_weight_are_left_out(evaluate_files, write):
+    data = write("t.csv", "text,label,w\nred,cold,0\nred,warm,3\nblue,warm,1\n")
+    found = evaluate_files(data, row_weight="w")
+    assert (found.documents, found.accuracy) == (2, 0.5)
+    assert [each.id for each in found.mistakes(5)] == [2]
+
+
+def test_training_on_rows_without_weight_says_so():
+    with pytest.raises(sortal.InputError, match="row weight of 0"):
+        sortal.Classifier().fit(["red", "blue"], ["warm", "cold"], sample_weight=[0, 0])

@@ -20,7 +20,7 @@ from sortal.corpus.names import fold
 _ROWS_NAMED = 5
 _ROWS_COMPARED = 100
 _JOINS = re.compile(r"[_./-]+|(?<=[a-z])(?=[A-Z])")  # as in lost_card and LostCard
-_LIGHTEST, _HEAVIEST = 1e-12, 1e12
+LIGHTEST, _HEAVIEST = 1e-12, 1e12  # a lighter row is left out
 
 
 class Labelled(NamedTuple):
@@ -98,8 +98,10 @@ def labelled(
         if len(rows := np.flatnonzero(skipped)):
             listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + ", ..." * (len(rows) > _ROWS_NAMED)
             warn(f"Skipped {plural(len(rows), 'document')} without a {lack}, at position {listed}.")
-    kept = np.flatnonzero(~blank & ~unlabelled & (row_weights >= _LIGHTEST))
+    kept = np.flatnonzero(~blank & ~unlabelled & (row_weights >= LIGHTEST))
     if not len(kept):
+        if (~blank & ~unlabelled).any():
+            raise InputError("Every document has a row weight of 0.")
         raise EmptyInputError("There is no document with both a text and a label.")
 
     def all_ids() -> list[Any]:

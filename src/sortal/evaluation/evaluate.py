@@ -13,7 +13,7 @@ from sortal.base.options import thread_option
 from sortal.base.wording import plural
 from sortal.classifier.assessment import answered, with_pcut
 from sortal.classifier.classifier import Classifier
-from sortal.classifier.labelled import labelled
+from sortal.classifier.labelled import LIGHTEST, labelled
 from sortal.cluster.crew import cluster_for, is_dask
 from sortal.corpus.documents import Documents, as_documents
 from sortal.evaluation.evaluation import Evaluation, Subjects, checked_depths
@@ -75,7 +75,10 @@ def evaluate_files(
     pcut: bool = False,
     **reading: Any,
 ) -> Evaluation:
-    """`evaluate`, on a file, folder, glob or URL of any size. `reading` is as for `sortal.read`."""
+    """`evaluate`, on a file, folder, glob or URL of any size. `reading` is as for `sortal.read`.
+
+    A `row_weight` of 0 leaves a row out. The others all count once.
+    """
     from sortal.corpus.reader import Reader
     from sortal.corpus.reading import read_whole
 
@@ -93,6 +96,9 @@ def evaluate_files(
     corpus = read_whole(reader)
     warn(*corpus.notes)
     texts, labels, ids = corpus.fields, corpus.label_series, corpus.id_series
+    if corpus.weights is not None and labels is not None:
+        kept = corpus.weights >= LIGHTEST
+        texts, labels, ids = texts.filter(kept), labels.filter(kept), ids.filter(kept)
     return evaluate(
         classifier, texts, labels, ids=ids, training=training, precision_at=precision_at, pcut=pcut
     )

@@ -14,7 +14,7 @@ from sortal.base import progress
 from sortal.base.arrays import Array
 from sortal.base.errors import EmptyInputError, InputError
 from sortal.base.threads import even_slices
-from sortal.classifier.labelled import Labelled, labelled, plain_ids
+from sortal.classifier.labelled import LIGHTEST, Labelled, labelled, plain_ids
 from sortal.cluster.crew import Crew, Held
 from sortal.corpus.documents import Documents
 from sortal.corpus.label_cells import CellForm
@@ -75,7 +75,7 @@ def _chunk(texts: pl.DataFrame, cells: pl.Series, about: Contents, **others: Any
             for name, kind in kinds.items()
         ),
     )
-    frame = frame.with_columns(pl.col("weight").fill_null(1)).filter(pl.col("weight") > 1e-12)
+    frame = frame.with_columns(pl.col("weight").fill_null(1)).filter(pl.col("weight") >= LIGHTEST)
     sums = frame.group_by("cell").agg(pl.len(), pl.col("weight").sum()).sort("cell")
     return frame, replace(
         about,
