@@ -192,3 +192,10 @@ def test_a_model_never_replaces_a_data_file(run, tickets_path):
 def test_errors_name_options_as_they_are_typed(run, tickets_path):
     assert "--max-size must be" in run("train", tickets_path, "--max-size", "a_lot").err
     assert "'a_lot'" in run("train", tickets_path, "--max-size", "a_lot").err
+
+
+@pytest.mark.parametrize("command", ["predict", "pick"])
+def test_json_beside_another_format_is_refused(run, model, tickets_path, command):
+    outcome = run(command, model, tickets_path, "--json", "--format", "csv")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "--json or --format" in outcome.err

@@ -5,7 +5,7 @@ from typing import Annotated, cast
 
 from typer import Context, Option
 
-from sortal.base.errors import OptionError, naming
+from sortal.base.errors import naming
 from sortal.base.wording import plural
 from sortal.cli import learning, options, outputs, parsing
 from sortal.cli.terminal import note, print_displays, print_json
@@ -42,8 +42,7 @@ def audit(
     from sortal.corpus.writing import Format, write_table
 
     format = outputs.output_format(format, output, _FORMATS)
-    if json and format and not output:
-        raise OptionError("Give either --json or --format, not both.")
+    outputs.refuse_beside_json(json and not output, format)
     if output:
         label_map = context.params["label_map"]
         outputs.check_output(output, data, label_map and Path(label_map))

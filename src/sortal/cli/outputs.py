@@ -40,6 +40,11 @@ def output_format(chosen: str | None, output: Path | None, endings: dict[str, st
     return endings[output.suffix.lower()] if output else None
 
 
+def refuse_beside_json(json: bool, format: str | None) -> None:
+    if json and format:
+        raise OptionError("Give either --json or --format, not both.")
+
+
 def predictions_format(chosen: str | None, output: Path | None) -> str:
     return output_format(chosen, output, _ENDINGS) or ("table" if sys.stdout.isatty() else "jsonl")
 

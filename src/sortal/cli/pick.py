@@ -30,6 +30,7 @@ def pick(
     from sortal.classifier.predictions import Batch, Layout
     from sortal.cli.predictions import print_predictions
 
+    outputs.refuse_beside_json(json and not output, format)
     format = outputs.predictions_format(format, output)
     if output:
         outputs.check_output(output, model, data)

@@ -70,6 +70,7 @@ def predict(
     data, reading = None if data == "-" else data, options.unlabelled_options(context)
     if not data and (cluster or any(reading[name] for name in ("text", "id", "sheet"))):
         raise OptionError("Standard input has a document a line, and no columns. Name a DATA file.")
+    outputs.refuse_beside_json(json and format != "jsonl", format)
     options.refuse_text_as_file(data, "sortal predict MODEL")
     classifier, reader = options.load_model(model, context), None
     from sortal.classifier.predictions import Layout, kept_labels
