@@ -154,3 +154,12 @@ def test_an_audit_never_replaces_its_label_map(run, write, tickets_path):
     done = run("audit", tickets_path, "--no-tune", "--label-map", "map.csv", "-o", "map.csv")
     assert "would overwrite an input" in done.err
     assert label_map.read_text() == written
+
+
+def test_audit_reads_labels_as_the_label_map_spells_them(run, write, topics):
+    texts, _ = topics(60, 2)
+    rows = (f"{text},{label}\n" for text, label in zip(texts, ["US", "us"] * 30, strict=True))
+    data = write("t.csv", "text,label\n" + "".join(rows))
+    outcome = run("audit", data, "--rename", "US=country", "--rename", "us=pronoun", "--json")
+    assert outcome.status == 0, outcome.err
+    assert "Read the label" not in outcome.err

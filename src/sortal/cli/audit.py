@@ -47,7 +47,8 @@ def audit(
         label_map = context.params["label_map"]
         outputs.check_output(output, data, label_map and Path(label_map))
     given = parsing.given_to(sortal.Classifier(), context)
-    corpus = options.read_labelled(data, context, group=group)
+    like = options.schema_for(label_map=given.get("label_map"))
+    corpus = options.read_labelled(data, context, like=like, group=group)
     with naming(data):
         found = sortal.audit(
             corpus.fields,
