@@ -66,3 +66,16 @@ def test_opml_is_not_garbled(reader, write):
 def test_links_after_a_script_that_closes_itself(site, reader):
     page = site.put("/", '<script src="a.js"/><a href="/hours">Opening hours</a>')
     assert [link.text for link in reader.links(page, goal="hours", pages=0)] == ["Opening hours"]
+
+
+def test_a_feed_that_is_cut_short_is_named(site, reader, write, caplog):
+    reader.add(write("sloppy.rss", FEED.format("Fish & chips")))
+    assert not caplog.text
+    cut = FEED.format("Soup").replace("</channel></rss>", "<item><tit")
+    reader.add(write("cut.rss", cut))
+    assert sorted(titles(reader)) == ["Fish & chips", "Soup"]
+    assert "cut.rss is cut short" in caplog.text
+    reader.add(address := site.put("/f", cut, Content_Type="application/rss+xml"))
+    site.put("/f", cut.replace("Soup", "Stew"), Content_Type="application/rss+xml")
+    reader.update()
+    assert caplog.text.count(f"{address} is cut short") == 2

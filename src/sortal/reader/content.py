@@ -20,6 +20,7 @@ DECLARED_WITHIN = 200  # bytes. A charset that is named further on is that of so
 
 _FEED_LINKS = 'link[rel~="alternate" i][type*="rss" i], link[rel~="alternate" i][type*="atom" i]'
 _FEED_ROOT = re.compile(r"<(rss|feed|rdf:RDF)\b")
+_FEED_END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 _FEED_SCHEME = re.compile(r"^\s*feed:(?=(//)?)", re.IGNORECASE)
 _REFERENCES = re.compile(rb"(?:&#(?:\d{5,12}|[xX][0-9a-fA-F]{4,12});)+")
 
@@ -27,6 +28,7 @@ _REFERENCES = re.compile(rb"(?:&#(?:\d{5,12}|[xX][0-9a-fA-F]{4,12});)+")
 class Feed(NamedTuple):
     title: str
     entries: list[Entry]
+    is_cut_short: bool
 
     def entries_for(self, source: str) -> list[Entry]:
         """An entry's id means something only in its own feed."""
@@ -58,7 +60,8 @@ def feed_in(markup: str, address: str) -> Feed | None:
         return None
     entries = (_entry(each, address) for each in parsed.entries)
     title = " ".join(_plain(parsed.feed.get("title_detail")).split())
-    return Feed(title, [entry for entry in entries if entry.title or entry.text])
+    is_cut_short = bool(parsed.get("bozo")) and not _FEED_END.search(markup)
+    return Feed(title, [entry for entry in entries if entry.title or entry.text], is_cut_short)
 
 
 def _mended(run: re.Match[bytes]) -> bytes:

@@ -21,6 +21,7 @@ from sortal.corpus.table import Source, listed
 from sortal.reader.addresses import TYPED, FetchError, Zone, web_address, without_password
 from sortal.reader.content import (
     DECLARED_WITHIN,
+    Feed,
     feed_address,
     feed_in,
     feed_named_by,
@@ -75,10 +76,16 @@ def _shown(address: str) -> str:
     return re.sub("(^|//)[^/]*@", r"\1", address)
 
 
+def _note_if_cut_short(feed: Feed, place: str) -> None:
+    if feed.is_cut_short:
+        warn(f"{place} is cut short. Took its entries as far as they go.")
+
+
 def add_address(store: Store, address: str) -> list[int]:
     with fetching(address):
         fetched = with_fetcher(lambda fetcher: fetcher.get(address, TYPED))
         if feed := feed_of(fetched):
+            _note_if_cut_short(feed, _shown(address))
             with store.writing() as connection:
                 state = _state(fetched) | {"title": feed.title, "zone": fetched.first_zone}
                 source = keep_source(connection, own := str(web_address(address)), None, **state)
@@ -102,6 +109,7 @@ def add_files(store: Store, data: StrPath, **columns: Any) -> list[int]:
             return _subscribe(store, addresses)
         if not (feed := feed_in(markup, path.as_uri())):
             raise InputError(f"{data} is not RSS, Atom or a list of feeds in OPML.")
+        _note_if_cut_short(feed, str(data))
         entries = feed.entries_for(str(path))
     else:
         entries = list(_entries_in(reader, store.path.resolve()))
@@ -203,6 +211,7 @@ def update(store: Store, taste_for: Callable[[str], Taste]) -> Update:
 def _keep_feed(store: Store, source: sqlite3.Row, fetched: Fetched) -> list[int]:
     if not (feed := feed_of(fetched)):
         raise FetchError("it is no longer RSS or Atom")
+    _note_if_cut_short(feed, without_password(source["address"]))
     with store.writing() as connection:
         if not change_source(connection, source, title=feed.title, **_state(fetched)):
             return []
