@@ -137,3 +137,22 @@ def test_a_column_per_label_holds_only_yes_and_no(write):
 def test_impossible_options(cells, separator, single):
     with pytest.raises(OptionError, match="--label-separator"):
         cells(["a", "b"], label_separator=separator, single_label=single)
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["1", "2.5", "10", "1.0"], ["1", "2.5", "10", "1"]),
+        (["[1, 2.5]", "[10]"], [["1", "2.5"], ["10"]]),
+        (['"1.0"', '"1"'], ["1.0", "1"]),
+    ],
+)
+def test_a_fraction_renames_no_whole_number(write, cells, labels):
+    lines = (f'{{"text": "words", "label": {cell}}}\n' for cell in cells)
+    assert read(write("t.jsonl", "".join(lines))).labels == labels
+
+
+def test_whole_numbers_take_the_known_spelling(write):
+    known = read(write("known.csv", "text,label\na,1.0\nb,2\nc,3\nd,3.0\n"))
+    other = write("t.csv", "text,label\na,1\nb,2.0\nc,3\nd,3.0\n")
+    assert read(other, like=known).labels == known.labels

@@ -18,6 +18,7 @@ _YES = ("1", "1.0", "true", "yes", "y", "x")
 _NO = ("0", "0.0", "false", "no", "n", "")
 # Joins the items of real lists, so that every form of label column is a column of strings.
 _JOINER = "\x1f"
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(\.0)?")
 
 _Parts = dict[str, list[str]]
 
@@ -116,7 +117,11 @@ def label_cells(table: Table, columns: Sequence[str], path: Path) -> tuple[pl.Se
     form = CellForm(columns[0], True, bool(table.fields))
     if len(columns) == 1:
         column = table.frame[columns[0]]
-        return as_strings(column, _JOINER, path), form._replace(are_lists=column.dtype.is_nested())
+        cells = as_strings(column, _JOINER, path)
+        if getattr(column.dtype, "inner", column.dtype).is_float():
+            # One 2.5 or NaN turns a column's 1 into 1.0, and must not rename that label.
+            cells = cells.str.replace_all(rf"\.0({_JOINER}|$)", "${1}")
+        return cells, form._replace(are_lists=column.dtype.is_nested())
     marks = []
     for name in columns:
         cells = as_strings(table.frame[name], _JOINER, path)
@@ -174,6 +179,9 @@ def _respell(
         families[fold(label)].append(label)
 
     exact, preferred = set(known), {fold(label): label for label in known}
+    for label in known:
+        if whole := _WHOLE_NUMBER.fullmatch(label):
+            preferred.setdefault(whole[1] if whole[2] else f"{label}.0", label)
     spelling: dict[str, str] = {}
     merges = []
     for key, family in families.items():
