@@ -69,7 +69,7 @@ def test_try_a_text_and_a_file(page, serve, write):
     expect(page.locator("mark:not(.against)", has_text="parcel")).to_have_text("parcel")
     assert page.locator("main img, .reading b").count() == 0
 
-    path = write("new.csv", "Id;Text\n007;Where is my parcel\n008;=1+1\n")
+    path = write("new.csv", "March\n\nId;Text\n007;Where is my parcel\n008;=1+1\n")
     name, rows = downloaded(page, lambda: page.set_input_files("[type=file]", path))
     assert (name, rows[0]["Id"], rows[0]["predicted_label"]) == (
         "new-labelled.csv",
@@ -77,6 +77,7 @@ def test_try_a_text_and_a_file(page, serve, write):
         "delivery",
     )
     assert rows[1]["Text"] == "'=1+1"
+    expect(page.locator(".drop")).to_contain_text("Took row 3 as the header.")
     page.set_input_files("[type=file]", write("bad.csv", b"text\ncaf\xe9\n"))
     expect(page.locator(".drop")).to_contain_text("bad.csv, line 2, is not UTF-8")
 

@@ -1,5 +1,7 @@
 """Which candidate follows from which data, and when it may be published."""
 
+import json
+
 import polars as pl
 import pytest
 
@@ -131,3 +133,10 @@ def test_validation_data_is_the_judge_where_there_is_some(serve, tickets_path):
     done = publish(server)
     assert (done["published"], done["check"]["documents"]) == (True, 420)
     assert server.labels("zebra crossing") == ["bug"]
+
+
+def test_an_upload_comes_back_with_the_readers_notes(shared_server):
+    reply = shared_server(
+        "/workbench/file?name=t.csv&model=served", "März\n\nid,text\n1,Late\n".encode()
+    )
+    assert json.loads(reply.headers["x-notes"]) == ["Took row 3 as the header."]

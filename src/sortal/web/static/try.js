@@ -78,7 +78,7 @@ export function tryView() {
       const response = await request(`file?${new URLSearchParams({ name: chosen.name, model: which() })}`, chosen);
       const filename = `${chosen.name.replace(/\.[^.]+(\.gz)?$/, "")}-labelled.${response.headers.get("X-Format")}`;
       download(await response.blob(), filename);
-      fill(fileNote, `Downloaded ${filename}`);
+      fill(fileNote, [`Downloaded ${filename}.`, ...JSON.parse(response.headers.get("X-Notes"))].join(" "));
     } catch (error) {
       fileNote.classList.add("warning");
       fill(fileNote, error.message);

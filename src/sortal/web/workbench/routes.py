@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -12,6 +13,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from sortal.base import limits
 from sortal.base.errors import InputError, OptionError
+from sortal.base.wording import shortened
 from sortal.classifier.classifier import Classifier
 from sortal.classifier.predictions import Batch, Layout, write_predictions
 from sortal.corpus.documents import one_document
@@ -25,6 +27,8 @@ from sortal.web.workbench.bench import Workbench
 from sortal.web.workbench.review import Review
 
 Which = Literal["served", "candidate"]
+
+_MOST_NOTES, _LONGEST_NOTE = 5, 240  # since a proxy refuses long headers
 
 
 class _Trial(Strict):
@@ -123,7 +127,7 @@ def workbench_routes(bench: Workbench) -> APIRouter:
                 async for piece in body_pieces(request.receive, limits.UPLOAD_BYTES):
                     file.write(piece)
             try:
-                return await to_thread.run_sync(_labelled_file, classifier, path)
+                return await to_thread.run_sync(_labelled_file, classifier, path, name)
             except (InputError, OptionError) as error:
                 raise InputError(str(error).replace(str(path), name)) from None
 
@@ -187,12 +191,18 @@ def workbench_routes(bench: Workbench) -> APIRouter:
     return router
 
 
-def _labelled_file(classifier: Classifier, path: Path) -> Response:
-    """In the format that it came in, or else as CSV."""
-    ending, file = path.suffix[1:].lower(), io.BytesIO()
+def _labelled_file(classifier: Classifier, path: Path, name: str) -> Response:
+    """In the format that it came in, or else as CSV. The reader's notes go in a header."""
+    ending, file, notes = path.suffix[1:].lower(), io.BytesIO(), list[str]()
     format = ending if ending in TABLE_FORMATS else "csv"
-    batches = (Batch(own.ids, own.fields, own.frame) for own in read_batches(path, like=classifier))
-    write_predictions(classifier, batches, file, Layout(format))
-    return Response(
-        file.getvalue(), media_type="application/octet-stream", headers={"x-format": format}
-    )
+
+    def batches() -> Iterator[Batch]:
+        for own in read_batches(path, like=classifier):
+            notes.extend(
+                shortened(note.replace(str(path), name), _LONGEST_NOTE) for note in own.notes
+            )
+            yield Batch(own.ids, own.fields, own.frame)
+
+    write_predictions(classifier, batches(), file, Layout(format))
+    headers = {"x-format": format, "x-notes": json.dumps(notes[:_MOST_NOTES])}
+    return Response(file.getvalue(), media_type="application/octet-stream", headers=headers)
