@@ -5,7 +5,7 @@ import json
 import polars as pl
 import pytest
 
-from sortal import Classifier
+from sortal import Classifier, load
 from sortal.classifier.roll import RollCall
 from sortal.corpus.documents import as_documents
 from sortal.web.workbench.pool import read_partly
@@ -140,3 +140,20 @@ def test_an_upload_comes_back_with_the_readers_notes(shared_server):
         "/workbench/file?name=t.csv&model=served", "März\n\nid,text\n1,Late\n".encode()
     )
     assert json.loads(reply.headers["x-notes"]) == ["Took row 3 as the header."]
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_rules_taken_out_of_the_model_stay_out(serve, tmp_path, published):
+    def put(rules):
+        (classifier := load(tmp_path / "m").set_policy(rules=rules)).save(tmp_path / "m")
+        server.until(lambda: server("/health").json["model_id"] == classifier.model_id)
+        return server("/workbench/state").json["rules"].strip()
+
+    server = serve("m")
+    server("/workbench/rules", {"text": "billing: zebra"})
+    assert server("/workbench/state").json["rules"].strip() == "billing: zebra"
+    if published:
+        assert publish(server, force=True)["published"]
+    else:
+        assert put("bug: yak") == "bug: yak"
+    assert put(None) == ""

@@ -74,12 +74,20 @@ class Workbench:
 
     @property
     def rules(self) -> str | None:
-        """Those saved here, unless the served model has had others put in it since."""
-        own, saved = self._served_rules, self._journal.note("rules")
-        text: str | None = (
-            saved["text"] if saved and own in (*saved["over"], saved["text"]) else own
-        )
+        """Those saved here, until they are published or others are put in the served model."""
+        with self._lock:
+            self.retire_rules()
+            own, saved = self._served_rules, self._journal.note("rules")
+        text: str | None = saved["text"] if saved and own in saved["over"] else own
         return text
+
+    def retire_rules(self) -> None:
+        """Once published or replaced they stay so, even if the model goes back to what it had."""
+        with self._lock:
+            own, saved = self._served_rules, self._journal.note("rules")
+            is_pending = self.classifier and saved and saved["over"]
+            if is_pending and (own == saved["text"] or own not in saved["over"]):
+                self._journal.keep("rules", saved | {"over": []})
 
     @property
     def _served_rules(self) -> Any:

@@ -41,6 +41,7 @@ def publish(bench: Workbench, candidate: str, force: bool) -> Publication:
             review.classifier.save(path)
             previous = None
     served.refresh()
+    bench.retire_rules()
     return Publication(True, found, unchecked, previous)
 
 
