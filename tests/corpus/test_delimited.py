@@ -166,3 +166,11 @@ def test_batches_may_end_anywhere(write, small_batches, separator, stray_quotes)
 def test_a_long_first_document_without_a_header(write):
     text = "A line, of a book\n" * 20_000
     assert read(write("t.tsv", table([(text, "card"), *ROWS], (), delimiter="\t"))).texts[0] == text
+
+
+def test_one_column_loses_no_rows_to_a_document_that_reads_like_a_header(write):
+    texts = ["Where is my parcel", "Great", "", "Feedback", "Late again"]
+    path = write("t.csv", "\n".join(texts))
+    assert next(read_batches(path)).texts == texts
+    assert next(read_batches(path, text="feedback")).texts == ["Late again"]
+    assert next(read_batches(write("titled.csv", "March\n\nText\nLate\n"))).texts == ["Late"]

@@ -61,12 +61,16 @@ def find_header(rows: Sequence[Row], source: Source) -> Header:
             if 0 < len(cell) < 300
         )
 
+    def follows_title(number: int) -> bool:
+        # In a single column the rows above may as well be documents, and "Feedback" one more.
+        is_sure = widths[-1] > 1 or any(fold(cell) in (*expected, "text") for cell in rows[number])
+        return is_sure and number > first_full and not filled[number - 1]
+
     candidates = [
         Header(number + 1, rows[number], count)
         for number in range(min(len(rows), _MOST_TITLE_ROWS))
         if (count := known(number)) > 1
-        or (count and number == first_full)
-        or (count and number > first_full and not filled[number - 1])
+        or (count and (number == first_full or follows_title(number)))
     ]
     if candidates:
         return max(candidates, key=lambda header: header.known)
