@@ -14,8 +14,9 @@ from sortal.classifier.labelled import Labelled
 from sortal.classifier.model import Model
 from sortal.classifier.out_of_fold import CrossValidation
 from sortal.classifier.recipe import Recipe
-from sortal.classifier.record import Record, Words
+from sortal.classifier.record import Record
 from sortal.classifier.training_set import FOLDS, Split, TrainingSet
+from sortal.classifier.unknown_words import Words
 from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Label, Labels
 from sortal.decide.policy import HeldOut, Policy

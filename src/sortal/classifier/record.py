@@ -1,19 +1,16 @@
 """How a model fared on held-out documents. Precision floors and drift are judged by that."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.options import whole_number
 from sortal.base.sections import Sections, narrow, require
-from sortal.corpus.documents import Documents
 from sortal.corpus.labels import Label, plain_label
 from sortal.decide.decider import Decisions
 from sortal.decide.thresholds import cut_for_precision
-from sortal.index.counting import Counts, count_terms
-from sortal.index.index import Index
 
 _MOST_ANSWERS, _MOST_DOCUMENTS = 30_000, 3000
 
@@ -90,33 +87,3 @@ class Record:
 def _sample(values: Array, most: int) -> Array:
     places = np.linspace(0, len(values), min(len(values), most), endpoint=False)
     return values.take(places.astype(int))
-
-
-class Words(NamedTuple):
-    """Some documents' words, and which of them a model does not know."""
-
-    counts: Counts
-    frequencies: Array  # in the model's documents
-    unknown: Array
-
-    @classmethod
-    def of(
-        cls, index: Index, documents: Documents, threads: int | None, learned: bool = False
-    ) -> "Words | None":
-        """If these documents were `learned`, a word counts as it would have without them."""
-        block = index.blocks[0]
-        if block.terms.characters or block.terms.marks:
-            return None
-        terms = replace(block.terms, orders=(1, 1), punctuation=False, edges=False, field_weight=())
-        counts = count_terms(documents.visible(), terms, threads)
-        numbers = block.vocabulary.find(counts.vocabulary.hashes)
-        frequencies = np.append(block.weigher.frequencies, 0)[numbers]
-        others = frequencies - learned * counts.matrix.column_counts()
-        return cls(counts, frequencies, others < block.weigher.weighting.min_df)
-
-    def shares(self) -> Array:
-        """For each document, how many of its distinct words are unknown."""
-        rows, words = self.counts.matrix.coordinates()
-        lengths = self.counts.matrix.lengths
-        shares: Array = np.bincount(rows, self.unknown[words], len(lengths)) / lengths.clip(1)
-        return shares

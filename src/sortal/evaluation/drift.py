@@ -13,7 +13,7 @@ from sortal.base.tabular import Display, Tabular
 from sortal.base.wording import percent, plural, shortened
 from sortal.classifier.classifier import Classifier
 from sortal.classifier.model import Model
-from sortal.classifier.record import Words
+from sortal.classifier.unknown_words import Words
 from sortal.corpus.documents import Documents, as_documents, to_list
 from sortal.index.terms import readable
 
