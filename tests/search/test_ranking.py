@@ -198,3 +198,8 @@ def test_mistakes(pets):
 def test_documents_without_words(tmp_path):
     SearchIndex(["", "..."]).save(tmp_path / "index")
     assert SearchIndex.load(tmp_path / "index").query("a", relevant=[0]).ids == []
+
+
+def test_a_minus_before_a_field_excludes_beside_an_operator_too():
+    index = SearchIndex([{"from": name, "body": "refund"} for name in ("bob", "ann")], ["b", "a"])
+    assert index.query("refund AND -from:bob").ids == index.query("refund -from:bob").ids == ["a"]

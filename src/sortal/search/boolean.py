@@ -78,7 +78,8 @@ def _parsed(text: str) -> Query:
     from sortal.rules.parser import parse_condition
 
     def quoted(own: re.Match[str]) -> str:
-        return f'{own["field"]}:"{own["word"]}"' if own["field"] and own["word"] else own[0]
+        is_bare = own["field"] and own["word"] and not own["minus"]
+        return f'{own["field"]}:"{own["word"]}"' if is_bare else own[0]
 
     text = _BARE_NOT.sub(lambda own: own[1] or " AND NOT", _FILTER.sub(quoted, text))
     condition = parse_condition(text)
