@@ -139,3 +139,8 @@ def test_what_rules_cannot_take(method, options):
 def test_only_rule_learners_have_rules():
     with pytest.raises(OptionError, match="Only tree and ripper"):
         sortal.Classifier(tune=False).fit(SHAPES, [1, 1, 0, 0]).learned_rules()
+
+
+def test_an_ignored_label_has_no_query(method, topics):
+    classifier = Classifier(method, tune=False).fit(*topics(300, 3, multilabel=True))
+    assert set(classifier.relabel({"label000": None}).queries()) == {"label001", "label002"}

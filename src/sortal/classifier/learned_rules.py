@@ -60,9 +60,9 @@ class LearnedRules:
         """A Boolean query for each label that has a clause with tests."""
         found: dict[Label, list[Condition]] = {}
         for clause in np.lexsort((-self._clauses.counts[:, 0], self._clauses.labels)).tolist():
-            if tests := self._tests(clause):
-                label = self._names[self._clauses.labels[clause]]
-                found.setdefault(label, []).append(joined("and", tests))
+            label = self._clauses.labels[clause]
+            if not self._ignored[label] and (tests := self._tests(clause)):
+                found.setdefault(self._names[label], []).append(joined("and", tests))
         return {label: written(joined("or", own), QUERY) for label, own in found.items()}
 
     def described(self, clause: int) -> str:
