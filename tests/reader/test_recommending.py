@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
 from sortal import InputError, Recommender
+from sortal.reader.ratings import read_ratings
 
 GENRES = ("space rockets", "cowboy saloon", "ghost castle")
 
@@ -102,3 +104,15 @@ def test_reading_lists_share_their_ratings(site, reader, run, write):
     rows = (f"{user},{site.root}/{item},5\n" for user, item in ("a0", "a1", "b2", "c2"))
     write("friends/all.csv", "user,item,rating\n" + "".join(rows))
     assert run("reader", "recommend", "friends/*.csv", "--json").json[0]["item"] == f"{site.root}/1"
+
+
+def test_a_list_of_likes_whose_lines_end_in_a_separator(write):
+    assert read_ratings(write("t.csv", "user,item,\nann,x,\n")).rows() == [("ann", "x", 1)]
+
+
+def test_texts_may_be_a_series_and_ratings_no_table():
+    texts = pd.Series({"x": "black cats", "new": "white cats"})
+    fitted = Recommender().fit(["ann", "bob"], ["x", "y"], texts=texts)
+    assert [each.item for each in fitted.recommend("ann", unrated=True)] == ["new"]
+    with pytest.raises(InputError, match="must be a number"):
+        Recommender().fit(["ann", "bob"], ["x", "y"], [[5, 1], [5, 1]])

@@ -63,7 +63,9 @@ def _header(table: Table, path: Path, role: str, named: str | None) -> str | Non
         for c in columns
         if plain(c) == fold(name)
     ]
-    if found or (role == "rating" and not named and len(columns) == 2):
+    # A separator at the end of each line leaves a column with neither a name nor a cell.
+    width = sum(bool(own.count()) or not own.name.startswith("column_") for own in table.frame)
+    if found or (role == "rating" and not named and width == 2):
         return next(iter(found), None)
     raise InputError(
         f"{path} has no column {named or role!r}. Its columns: {listed(columns)}. "

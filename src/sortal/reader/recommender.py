@@ -48,7 +48,7 @@ class Recommender:
         values = _numbers([1] * len(rows) if ratings is None else ratings)
         if not len(rows) == len(columns) == len(values):
             raise InputError("There must be as many users as items and ratings: one for each row.")
-        rated, texts = len(self._items), dict(texts or {})
+        rated, texts = len(self._items), {} if texts is None else dict(texts)
         last = pl.Series(rows * rated + columns).is_last_distinct().to_numpy()
         self._tabulate(rows[last], columns[last], values[last])
         self._learn_factors()
@@ -160,7 +160,7 @@ def _numbered(column: Any, role: str) -> tuple[dict[Any, int], Array]:
 
 def _numbers(ratings: Any) -> Array:
     try:
-        if np.isfinite(values := np.array(to_list(ratings), float)).all():
+        if np.isfinite(values := np.array(to_list(ratings), float)).all() and values.ndim == 1:
             return values
     except (ValueError, TypeError):
         pass
