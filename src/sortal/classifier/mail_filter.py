@@ -46,7 +46,7 @@ def as_fields(model: Model, given: Any) -> Any:
     return message_fields(model, message) if is_mail else given
 
 
-def filtered(model: Model, message: bytes, spam_label: Label | None, encoding: str) -> bytes:
+def filtered(model: Model, message: bytes, for_label: Label | None, encoding: str) -> bytes:
     if not message.strip():
         raise InputError("There is no message.")
     routing, document = (
@@ -54,8 +54,8 @@ def filtered(model: Model, message: bytes, spam_label: Label | None, encoding: s
         one_document(message_fields(model, message, encoding), model.fields),
     )
     spam = np.array([bool(_SPAM.fullmatch(fold(str(label)))) for label in routing.labels])
-    if spam_label is not None:
-        spam = np.arange(len(spam)) == number_of(spam_label, routing.labels)
+    if for_label is not None:
+        spam = np.arange(len(spam)) == number_of(for_label, routing.labels)
     decisions = model.decide(document)
     labels = routing.or_fallback(decisions.label_lists(model.names)[0])
     nothing = "(unsure)" if REASONS[decisions.unsure[0]] else "(none)"
