@@ -203,7 +203,7 @@ def _suspects(job: Job, model: Model, decisions: Decisions, rows: Array) -> list
     if names != model.routing.labels:
         return []
     data = Labelled(data.documents, Labels(names, matrix, data.labels.form), data.weights, list)
-    options = {"seed": 0, "threads": job.threads, "tune": False, "class_weight": None}
+    options = Classifier(tune=False, threads=job.threads).get_params()
     training = TrainingSet(data, options, CountedCorpus(data.documents, None))
     found = Inspector(training, Decisions(*(array[rows] for array in decisions))).wrong_labels()
     return [row for row in (int(rows[each.row]) for each in found) if job.open[row]]
