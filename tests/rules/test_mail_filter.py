@@ -1,9 +1,10 @@
 import email.header
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import sortal
@@ -66,9 +67,11 @@ PIECES = [b"\n", b"\r\n", b"\r", b" ", b"From ", b"To: a", b"Content-Type: text/
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=9), max_size=12).map(b"".join))
+@example(message=BOM_UTF8)
 def test_any_bytes_pass_whole(by_rules, message):
     out = by_rules.filter_mail(message := message + b"x")
-    assert OURS.sub(b"", out) == message != out
+    mark = BOM_UTF8 * message.startswith(BOM_UTF8)  # which stays first
+    assert mark + OURS.sub(b"", out.removeprefix(mark)) == message != out
 
 
 @pytest.mark.parametrize(
