@@ -119,16 +119,15 @@ def test_max_size_is_met_and_its_cost_reported(topics, tmp_path, labels, tune):
         (320, 0, {}, 320),
         (321, 0, {}, 160),
         (321, 0, {"class_weight": "balanced"}, 321),
-        (321, 200, {}, 321),
+        (321, 200, {}, 160),
     ],
 )
-def test_hundreds_of_like_labels_are_tuned_on_some(
-    topics, monkeypatch, labels, more, options, tuned_on
-):
+def test_hundreds_of_labels_are_tuned_on_some(topics, monkeypatch, labels, more, options, tuned_on):
     seen = []
 
     def tune(own, *rest):
         seen.append(len(own.labels.names))
+        assert len(own.documents) >= more + 3 * tuned_on  # so the large labels are among them
         return tuning.tune(own, *rest)
 
     monkeypatch.setattr(training, "tune", tune)

@@ -126,19 +126,14 @@ def chosen_recipe(
     if not options["tune"]:
         return first_recipe(training, options, meaning)
     labels = len(training.labels.names)
-    if labels <= (2 * _LABELS_TO_TUNE_ON if _labels_are_alike(training, options) else MANY_LABELS):
+    some_will_do = not training.multilabel and options["class_weight"] is None
+    if labels <= (2 * _LABELS_TO_TUNE_ON if some_will_do else MANY_LABELS):
         return tune(training, options, meaning)
     # A sample of the documents would leave most labels without any.
     recipe = tune(training.of_some_labels(_LABELS_TO_TUNE_ON, options), options, meaning)
     if labels > MANY_LABELS:
         recipe = replace(recipe, learner=Blend(recipe.learner.main))
     return with_own_min_df(recipe, training, options)
-
-
-def _labels_are_alike(training: TrainingSet, options: Mapping[str, Any]) -> bool:
-    """Whether some can stand for all. They cannot where a few have most of the documents."""
-    is_even = np.square(training.priors).sum() < 1 / _LABELS_TO_TUNE_ON
-    return bool(is_even) and not training.multilabel and options["class_weight"] is None
 
 
 def first_recipe(

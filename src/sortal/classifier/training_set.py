@@ -239,11 +239,11 @@ class TrainingSet:
         return np.sort(receipts(self.corpus.counts(recipe.blocks), self.labels, self.weights))
 
     def of_some_labels(self, count: int, options: Mapping[str, Any]) -> "TrainingSet":
-        """The documents of a random few, by which to tune for all."""
+        """The documents of a few, drawn by their sizes, by which to tune for all."""
         names, (rows, labels) = self.labels.names, self.labels.matrix.coordinates()
-        turns = np.random.default_rng(self.seed).permutation(len(names))
-        turns[np.bincount(labels, minlength=len(names)) == 0] += len(names)  # as in a small split
-        chosen = turns < np.sort(turns)[count]
+        sizes = np.bincount(labels, minlength=len(names)).clip(1e-9)
+        waits = np.random.default_rng(self.seed).exponential(1 / sizes)
+        chosen = np.isin(np.arange(len(names)), waits.argsort()[:count])
         own = Labels(
             [name for name, kept in zip(names, chosen, strict=True) if kept],
             self.labels.matrix.project(renumbering(chosen), count),
