@@ -8,7 +8,7 @@ import numpy as np
 
 from sortal.base.arrays import Array
 from sortal.base.caching import cached_property
-from sortal.base.kernels import kernel
+from sortal.base.kernels import inlined, kernel
 from sortal.base.sparse import Rows
 from sortal.decide.exclusive import ExclusiveCalibration
 from sortal.decide.independent import IndependentCalibration
@@ -112,28 +112,32 @@ def _assign(
 ) -> tuple[Array, Array, Array]:
     documents, labels = probabilities.shape
     best, unsure = np.empty(documents, np.int64), np.empty(documents, np.int64)
-    assigned = np.empty((documents, labels), np.bool_)
+    assigned, has_cuts = np.zeros((documents, labels), np.bool_), len(cuts) > 1 or cuts[0] > 0
     for row in range(documents):
-        best[row], unsure[row] = 0, lacking[row]
-        for label in range(labels):
-            chance = probabilities[row, label]
-            assigned[row, label] = len(thresholds) > 0 and chance > thresholds[label]
-            if assigned[row, label] != assigned[row, best[row]]:
-                best[row] = label if assigned[row, label] else best[row]
-            elif chance > probabilities[row, best[row]]:
-                best[row] = label
-        for _ in range(0 if len(thresholds) else min(count, labels)):
-            following, highest = 0, -1.0
+        chances, own, wanted = probabilities[row], assigned[row], 0
+        for label in range(len(thresholds)):
+            own[label] = chances[label] > thresholds[label]
+            wanted += own[label]
+        best[row], unsure[row] = _likeliest(chances, own, wanted > 0), lacking[row]
+        for turn in range(0 if len(thresholds) else min(count, labels)):
+            own[_likeliest(chances, own, False) if turn else best[row]] = True
+            wanted += 1
+        if wanted and (has_cuts or lacking[row] != SURE):
+            kept = 0
             for label in range(labels):
-                if probabilities[row, label] > highest and not assigned[row, label]:
-                    following, highest = label, probabilities[row, label]
-            assigned[row, following] = True
-        wanted = kept = 0
-        for label in range(labels):
-            wanted += assigned[row, label]
-            cut = cuts[min(label, len(cuts) - 1)]
-            assigned[row, label] &= lacking[row] == SURE and probabilities[row, label] >= cut
-            kept += assigned[row, label]
-        if wanted and not kept and lacking[row] == SURE:
-            unsure[row] = DOUBTFUL
+                cut = cuts[min(label, len(cuts) - 1)]
+                own[label] &= lacking[row] == SURE and chances[label] >= cut
+                kept += own[label]
+            if not kept and lacking[row] == SURE:
+                unsure[row] = DOUBTFUL
     return best, assigned, unsure
+
+
+@inlined
+def _likeliest(chances: Array, assigned: Array, among: bool) -> int:
+    """Of the labels that are assigned, or of those that are not."""
+    best, highest = 0, -1.0
+    for label in range(len(chances)):
+        if chances[label] > highest and assigned[label] == among:
+            best, highest = label, chances[label]
+    return best

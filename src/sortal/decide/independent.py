@@ -36,7 +36,8 @@ class IndependentCalibration:
     def probabilities(self, margins: Array) -> Array:
         """In NumPy, whose exponentials are vector instructions, as a kernel's are not."""
         own, prominence, rivalry, constant, usual, precision = self.coefficients.T.copy()
-        against = -constant - own * margins
+        against = -own * margins
+        against -= constant
         if rivalry.any():
             against -= rivalry * _rivals(margins)
         if prominence.any():
