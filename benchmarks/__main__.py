@@ -8,9 +8,11 @@ from statistics import geometric_mean
 
 from benchmarks import chart, measure
 from benchmarks.contenders import CONTENDERS, CORES, TUNED_PEERS
+from benchmarks.corpora import read_split
 from benchmarks.tables import print_table
 
 USUAL = ("reuters21578", "20newsgroups", "imdb", "banking77", "goemotions", "swda")
+MOST_FOR_TUNED_PEERS = 100_000  # training documents. On swda, scikit-learn takes over 15 minutes
 
 # What is compared: a title, Sortal's contender, the peer, and the step that both take.
 RATIOS = (
@@ -34,7 +36,10 @@ Results = dict[str, dict[str, dict[str, float]]]  # by corpus, contender and fig
 
 def run(corpus: Path, names: list[str], with_commands: bool) -> dict[str, dict[str, float]]:
     figures = {}
+    is_large = len(read_split(corpus, "train").texts) > MOST_FOR_TUNED_PEERS
     for name in names:
+        if is_large and name in TUNED_PEERS:
+            continue
         print(f"{corpus.name}: {name}", file=sys.stderr)
         figures[name] = measure.in_process(name, corpus)
     for name, times in (measure.commands(corpus) if with_commands else {}).items():

@@ -18,6 +18,7 @@ def draw(results: dict[str, dict[str, dict[str, float]]], path: Path) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import FuncFormatter
 
+    results = {corpus: own for corpus, own in results.items() if NAMES.keys() <= own.keys()}
     figure = Figure((7, 3.3), layout="constrained")
     axes = figure.subplots()
     for name, title in NAMES.items():

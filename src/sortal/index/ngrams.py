@@ -92,11 +92,8 @@ def _tally(
         if not distinct:
             continue
         # In a loop of its own, a missed branch is noticed sooner.
-        mask, end, size = (
-            uint64(min(len(seen), max(_table_size(size - first), 4096)) - 1),
-            size,
-            first,
-        )
+        mask = uint64(min(len(seen), max(_table_size(size - first), 4096)) - 1)
+        end, size = size, first
         for at in range(first, end):
             old, new = uint64(at), uint64(size)
             key = hashes[old]
