@@ -108,9 +108,10 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         def located(found: Term | Fired) -> dict[str, Any]:
-            names = (each.name for each in dataclasses.fields(found) if each.compare)
-            own = {name: getattr(found, name) for name in names}
-            return own | {"spans": [span._asdict() for span in found.spans]}
+            spans = [span._asdict() for span in found.spans]
+            if isinstance(found, Term):
+                return {"term": found.term, "contribution": found.contribution, "spans": spans}
+            return vars(found) | {"spans": spans}
 
         listed = {
             "word_share": self.word_share,

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+from functools import cache
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -118,9 +119,11 @@ def _as_typed(message: str) -> str:
         own = {flag for parameter in command.params for flag in parameter.opts}
         return own.union(*map(flags, getattr(command, "commands", {}).values()))
 
+    known = cache(lambda: flags(typer.main.get_command(application())))  # it imports every command
+
     def typed(name: re.Match[str]) -> str:
         flag = f"--{name[0].replace('_', '-')}"
-        return flag if flag in flags(typer.main.get_command(application())) else name[0]
+        return flag if flag in known() else name[0]
 
     return re.sub(r"(?<![-'/.\w])[a-z]+(_[a-z]+)+(?![-'/\w]|\.\w)", typed, message)
 

@@ -55,7 +55,7 @@ class SearchIndex:
     @classmethod
     def load(cls, path: StrPath, threads: int | None = None) -> Self:
         index, file = cls(threads=threads), _as_it_is_now(path)
-        index._hold(*load_index(path))
+        index._hold(*load_index(path, index._threads))
         index._loaded_from = file
         return index
 

@@ -67,8 +67,8 @@ def save_index(path: StrPath, shelf: Shelf, provenance: Provenance) -> None:
     container.write(path, container.Contents(description, sections), private=True)
 
 
-def load_index(path: StrPath) -> tuple[Shelf, Provenance]:
-    return container.read(path, _taken_up, KIND)
+def load_index(path: StrPath, threads: int | None) -> tuple[Shelf, Provenance]:
+    return container.read(path, _taken_up, KIND, threads)
 
 
 def _taken_up(opened: container.Opened) -> tuple[Shelf, Provenance]:
